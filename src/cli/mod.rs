@@ -1,0 +1,106 @@
+//! Arguments, progress and exit status. One file for each command.
+
+mod advise;
+mod calibrate;
+mod compare;
+mod console;
+mod devices;
+mod example;
+mod inspect;
+mod measure;
+mod occupancy;
+mod predict;
+mod reproduce;
+mod run;
+mod schema;
+mod split;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::{ErrorKind, Result};
+use console::{Console, Format};
+
+const EXAMPLES: &str = "\
+Examples:
+  blocksim example                      write a commented manifest, with H100 measurements
+  blocksim run block-skip-h100.toml     simulate it and write the report; needs no GPU
+  blocksim measure block-skip-h100.toml the same experiment on your own card
+
+Exit status: 0 done; 1 a check, the GPU or the disk failed; 2 bad input; 3 no usable GPU.";
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXAMPLES)]
+struct Arguments {
+    /// What goes to standard output
+    #[arg(long, global = true, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Measure(measure::Args),
+    Predict(predict::Args),
+    Occupancy(occupancy::Args),
+    Inspect(inspect::Args),
+    Advise(advise::Args),
+    Split(split::Args),
+    Devices(devices::Args),
+    Calibrate(calibrate::Args),
+    Compare(compare::Args),
+    Reproduce(reproduce::Args),
+    Example(example::Args),
+    Schema(schema::Args),
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Example:\n  blocksim completions bash > ~/.local/share/bash-completion/completions/blocksim"
+    )]
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    fn run(self, console: &Console) -> Result<()> {
+        match self {
+            Self::Run(args) => run::run(&args, console),
+            Self::Measure(args) => measure::run(&args, console),
+            Self::Predict(args) => predict::run(&args, console),
+            Self::Occupancy(args) => occupancy::run(&args, console),
+            Self::Inspect(args) => inspect::run(&args, console),
+            Self::Advise(args) => advise::run(&args, console),
+            Self::Split(args) => split::run(&args, console),
+            Self::Devices(args) => devices::run(&args, console),
+            Self::Calibrate(args) => calibrate::run(&args, console),
+            Self::Compare(args) => compare::run(&args, console),
+            Self::Reproduce(args) => reproduce::run(&args, console),
+            Self::Example(args) => example::run(&args, console),
+            Self::Schema(args) => schema::run(&args, console),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "blocksim", &mut script);
+                console.print(&String::from_utf8_lossy(&script))
+            }
+        }
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let console = Console::new(arguments.format);
+    let Err(error) = arguments.command.run(&console) else {
+        return ExitCode::SUCCESS;
+    };
+    console.note(format_args!("error: {error}"));
+    ExitCode::from(match error.kind() {
+        ErrorKind::Gpu | ErrorKind::Disk | ErrorKind::CheckFailed => 1,
+        ErrorKind::BadInput => 2,
+        ErrorKind::NoGpu => 3,
+    })
+}

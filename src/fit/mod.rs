@@ -1,0 +1,1 @@
+//! From timings to a kernel model. Knows nothing of files or CUDA.

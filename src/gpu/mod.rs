@@ -1,0 +1,1 @@
+//! The runner: the only user of cudarc and of `unsafe`.

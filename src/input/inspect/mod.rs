@@ -1,0 +1,1 @@
+//! The output of compilers and profilers.

@@ -1,0 +1,10 @@
+//! One reader for each format that users bring.
+
+pub mod device_file;
+pub mod inspect;
+pub mod manifest;
+pub mod mask;
+pub mod table;
+pub mod text;
+pub mod timings;
+pub mod toml_file;

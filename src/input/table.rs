@@ -1,0 +1,1 @@
+//! Delimited tables as people save them.

@@ -1,0 +1,60 @@
+//! What a GPU was seen to do: the values that the runner makes and the store keeps.
+
+use serde::{Deserialize, Serialize};
+
+use crate::stats;
+use crate::units::{Bytes, Time};
+
+/// One block's stay on an SM, simulated or measured. Times count from the first block's start.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BlockSpan {
+    /// The launch's position in its scene.
+    pub launch: u32,
+    pub block: u64,
+    pub sm: u16,
+    pub start: Time,
+    pub end: Time,
+    pub worked: bool,
+}
+
+/// The card and the moment of a measurement.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Card {
+    /// As the driver names it.
+    pub gpu: String,
+    pub driver: String,
+    pub nvrtc: String,
+    pub clock_mhz: f64,
+    /// UTC, as `2026-12-25`.
+    pub date: String,
+}
+
+/// One launch of a measured scene.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MeasuredLaunch {
+    /// As compiled, which replaces what the manifest said.
+    pub registers: u32,
+    pub shared_bytes: Bytes,
+    /// The driver's answer.
+    pub blocks_per_sm: u32,
+    /// From the scene's first block; taken only where a scene uses several streams.
+    pub start_us: Option<Time>,
+    pub end_us: Option<Time>,
+}
+
+/// The timings of one scene: the launches of one case, issued together.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Measurement {
+    pub card: Card,
+    /// Repeats with one mask (draw 0): their spread is noise.
+    pub samples_us: Vec<Time>,
+    /// One launch with each further mask (draws 1, 2, …): their spread is the workload's own.
+    pub fresh_masks_us: Vec<Time>,
+    pub launches: Vec<MeasuredLaunch>,
+}
+
+impl Measurement {
+    pub fn median(&self) -> Time {
+        stats::median(self.samples_us.iter().copied())
+    }
+}

@@ -1,0 +1,1 @@
+//! Tables, figures, timelines and provenance.

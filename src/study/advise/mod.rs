@@ -1,0 +1,1 @@
+//! Ranking the ways to make a launch faster.

@@ -1,0 +1,1 @@
+//! Running a manifest's cases and comparing them with measurements.

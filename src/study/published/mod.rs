@@ -1,0 +1,1 @@
+//! Ranking refill rules against published timings.

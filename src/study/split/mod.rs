@@ -1,0 +1,1 @@
+//! Planning launches for grid limits, a time budget, memory and several GPUs.

@@ -1,0 +1,68 @@
+//! What a working block does.
+
+use std::sync::Arc;
+
+use crate::units::Time;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kernel {
+    /// A working block takes this long, with no contention. On a GPU it waits on the timer.
+    Fixed(Time),
+    /// One of the built-in bodies in `kernels/`.
+    Body(Body),
+    /// The kernel of this name in a table of the user's timings. It cannot be launched.
+    Timed(String),
+    /// The user's own CUDA source.
+    Own(Arc<OwnKernel>),
+    /// The extra kernel that lists the live blocks among `items` for the launch after it.
+    Compaction { items: u64 },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Body {
+    /// The stem of its file in `kernels/bodies/`.
+    pub name: String,
+    /// Steps of the body's loop in a block of cost 1.
+    pub work: u32,
+    pub check: Check,
+}
+
+/// How a block learns that it may exit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Check {
+    /// Thread 0 loads the flag into shared memory and the block synchronises.
+    #[default]
+    SharedFlag,
+    /// Every thread loads the flag.
+    ThreadFlag,
+    /// The block tests its own index and reads no memory.
+    Index,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct OwnKernel {
+    /// The name that compiler errors give the source.
+    pub file_name: String,
+    pub source: String,
+    pub entry: String,
+    pub arguments: Vec<Argument>,
+}
+
+/// One argument of the user's kernel.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Argument {
+    /// A `const float*` with one cost for each block.
+    Mask,
+    /// The number of blocks in the grid, as an `unsigned`.
+    Blocks,
+    /// A zeroed buffer of `bytes + bytes_per_block × blocks`.
+    Buffer {
+        bytes: u64,
+        bytes_per_block: u64,
+    },
+    I32(i32),
+    U32(u32),
+    I64(i64),
+    F32(f32),
+    F64(f64),
+}

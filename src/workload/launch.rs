@@ -1,0 +1,72 @@
+//! One kernel launch, as the simulator and the runner both see it.
+
+use super::{Kernel, Mask, Run};
+use crate::shape::{BlockShape, Dim3};
+use crate::units::Time;
+
+/// The CUDA stream that a launch is issued on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stream {
+    /// The legacy default stream, which waits for all others and holds them back.
+    Default,
+    /// An ordinary stream.
+    Numbered(i64),
+}
+
+/// Who hands out a grid's items.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Schedule {
+    /// The dispatcher: one block for each item.
+    #[default]
+    Hardware,
+    /// One wave of persistent blocks; block `b` of `n` takes items `b`, `b + n`, and so on.
+    GridStride,
+    /// One wave of persistent blocks, which take the next item from an atomic counter.
+    AtomicQueue,
+}
+
+/// One kernel launch.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Launch {
+    pub(crate) name: String,
+    /// The grid that the mask covers. See [`Launch::items`] for what is really launched.
+    pub(crate) grid: Dim3,
+    pub(crate) block: BlockShape,
+    pub(crate) kernel: Kernel,
+    pub(crate) mask: Mask,
+    pub(crate) schedule: Schedule,
+    pub(crate) stream: Stream,
+    /// As in CUDA, lower goes first.
+    pub(crate) priority: i32,
+    /// Set-up before the launch can start, in place of the device's own gap between launches.
+    pub(crate) setup: Option<Time>,
+}
+
+impl Launch {
+    /// A launch on stream 0 in which every block works.
+    pub(crate) fn of(kernel: Kernel, grid: impl Into<Dim3>, block: BlockShape) -> Self {
+        Self {
+            name: String::new(),
+            grid: grid.into(),
+            block,
+            kernel,
+            mask: Mask::default(),
+            schedule: Schedule::Hardware,
+            stream: Stream::Numbered(0),
+            priority: 0,
+            setup: None,
+        }
+    }
+
+    /// The costs of the launched items in launch order. `seed` comes from `random::mask_seed`.
+    pub(crate) fn runs(&self, seed: u64) -> Box<dyn Iterator<Item = Run> + '_> {
+        self.mask.runs(self.grid, seed)
+    }
+
+    /// How many items [`Launch::runs`] covers: the grid, unless the mask cuts it down.
+    pub(crate) fn items(&self, seed: u64) -> u64 {
+        self.mask.items(self.grid, seed)
+    }
+}

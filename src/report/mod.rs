@@ -1,1 +1,6 @@
-//! Tables, figures, timelines and provenance.
+//! Tables, figures, timelines and provenance. Knows nothing of how results were made.
+
+mod escape;
+mod table;
+
+pub use table::{Cell, Table};

@@ -1,6 +1,6 @@
 //! One kernel launch, as the simulator and the runner both see it.
 
-use super::{Kernel, Mask, Run};
+use super::{Kernel, Mask, Run, Tally};
 use crate::shape::{BlockShape, Dim3};
 use crate::units::Time;
 
@@ -68,5 +68,10 @@ impl Launch {
     /// How many items [`Launch::runs`] covers: the grid, unless the mask cuts it down.
     pub(crate) fn items(&self, seed: u64) -> u64 {
         self.mask.items(self.grid, seed)
+    }
+
+    /// What [`Launch::runs`] adds up to.
+    pub(crate) fn tally(&self, seed: u64) -> Tally {
+        self.runs(seed).collect()
     }
 }

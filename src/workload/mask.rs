@@ -1,29 +1,13 @@
 //! The cost of every block of a grid, streamed as runs.
 
+use std::collections::BTreeMap;
+use std::iter;
 use std::ops::Range;
-use std::sync::Arc;
 
+use super::run::{Runs, joined, within};
+use super::{Costs, Pattern, Run, Tally};
+use crate::random::child_seed;
 use crate::shape::Dim3;
-
-/// Consecutive blocks of one cost: 0 exits early, 1 is an ordinary working block.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Run {
-    /// Never zero.
-    pub blocks: u64,
-    pub cost: f32,
-}
-
-/// Which blocks skip.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum Pattern {
-    /// Every block works.
-    #[default]
-    None,
-    /// The last `pct` per cent skip.
-    Tail { pct: f64 },
-    /// Costs as a file gave them.
-    Listed(Arc<[Run]>),
-}
 
 /// How a remedy rearranges the pattern's blocks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -40,11 +24,15 @@ pub enum Arrangement {
     HeaviestFirst,
 }
 
+/// A pattern and its costs, cut to a part and then rearranged.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mask {
     pub pattern: Pattern,
+    pub costs: Costs,
     /// Pins a random mask. Without it every trial draws a fresh one.
     pub seed: Option<u64>,
+    /// Tells the masks of a scene apart. The parts of one grid share it, and so share one draw.
+    pub salt: u64,
     pub arrangement: Arrangement,
     /// The blocks that this launch covers, where the grid is split over several.
     pub part: Option<Range<u64>>,
@@ -57,22 +45,150 @@ impl Mask {
 
     /// Whether each seed gives a different mask.
     pub fn varies(&self) -> bool {
-        false
+        self.seed.is_none() && (self.pattern.varies() || self.costs.varies())
     }
 
-    pub fn items(&self, grid: Dim3, _seed: u64) -> u64 {
-        grid.count()
+    /// How many blocks [`Mask::runs`] covers.
+    pub fn items(&self, grid: Dim3, seed: u64) -> u64 {
+        match self.arrangement {
+            Arrangement::LiveOnly => self.as_given(grid, seed).collect::<Tally>().live,
+            _ => self.covered(grid),
+        }
     }
 
-    pub fn runs(&self, grid: Dim3, _seed: u64) -> Box<dyn Iterator<Item = Run> + '_> {
+    /// No run is empty, and neighbours differ in cost.
+    pub fn runs(&self, grid: Dim3, seed: u64) -> Box<dyn Iterator<Item = Run> + '_> {
+        let runs = self.as_given(grid, seed);
+        match self.arrangement {
+            Arrangement::AsGiven => runs,
+            Arrangement::AllWork => {
+                joined(runs.map(|run| if run.works() { run } else { Run::working(run.blocks) }))
+            }
+            Arrangement::LiveOnly => joined(runs.filter(|run| run.works())),
+            Arrangement::LiveFirst => {
+                let blocks = self.covered(grid);
+                let live = runs.filter(|run| run.works());
+                joined(within(live.chain(iter::once(Run::skipping(blocks))), 0..blocks))
+            }
+            Arrangement::HeaviestFirst => heaviest_first(runs),
+        }
+    }
+
+    fn covered(&self, grid: Dim3) -> u64 {
         let blocks = grid.count();
-        let skipped = match &self.pattern {
-            Pattern::None => 0,
-            Pattern::Tail { pct } => (blocks as f64 * pct / 100.0) as u64,
-            Pattern::Listed(runs) => return Box::new(runs.iter().copied()),
-        };
-        let runs =
-            [Run { blocks: blocks - skipped, cost: 1.0 }, Run { blocks: skipped, cost: 0.0 }];
-        Box::new(runs.into_iter().filter(|run| run.blocks > 0))
+        self.part.as_ref().map_or(blocks, |part| part.end.min(blocks).saturating_sub(part.start))
+    }
+
+    fn as_given(&self, grid: Dim3, seed: u64) -> Runs<'_> {
+        let seed = self.seed.unwrap_or_else(|| child_seed(seed, self.salt));
+        let skips = self.pattern.runs(grid, child_seed(seed, 0));
+        let runs = self.costs.apply(skips, grid, child_seed(seed, 1));
+        match &self.part {
+            Some(part) => Box::new(within(runs, part.clone())),
+            None => runs,
+        }
+    }
+}
+
+/// Memory follows the number of different costs.
+fn heaviest_first(runs: Runs<'_>) -> Runs<'_> {
+    // The bits of positive floats are in the order of their values.
+    let mut blocks_by_cost = BTreeMap::new();
+    for run in runs {
+        *blocks_by_cost.entry(run.cost.abs().to_bits()).or_insert(0) += run.blocks;
+    }
+    let falling = blocks_by_cost.into_iter().rev();
+    Box::new(falling.map(|(bits, blocks)| Run { blocks, cost: f32::from_bits(bits) }))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn each_block(mask: &Mask, grid: Dim3, seed: u64) -> Vec<f32> {
+        let runs: Vec<Run> = mask.runs(grid, seed).collect();
+        assert!(runs.iter().all(|run| run.blocks > 0));
+        assert!(runs.windows(2).all(|pair| pair[0].cost != pair[1].cost));
+        let costs: Vec<f32> =
+            runs.iter().flat_map(|run| iter::repeat_n(run.cost, run.blocks as usize)).collect();
+        assert_eq!(costs.len() as u64, mask.items(grid, seed));
+        costs
+    }
+
+    fn any_mask() -> impl Strategy<Value = Mask> {
+        let pct = prop_oneof![Just(0.0), Just(100.0), 0.0..100.0, 97.0..100.0];
+        (0..12_usize, pct, 1..70_u64, 0..4_usize).prop_map(|(pattern, pct, length, costs)| {
+            let patterns = [
+                Pattern::Random { pct },
+                Pattern::Independent { pct },
+                Pattern::Tail { pct },
+                Pattern::Head { pct },
+                Pattern::Even { pct },
+                Pattern::Runs { pct, length },
+                Pattern::Checkerboard,
+                Pattern::Prefix { live: length },
+                Pattern::Period { period: length, live: length / 2 },
+                Pattern::Rows { live: [0, 9, 300].into(), repeat: 2, cost_per_live: Some(0.5) },
+                Pattern::Triangle { upper: true },
+                Pattern::Triangle { upper: false },
+            ];
+            let ramp = Costs::Ramp { first: 2.0, last: 0.5 };
+            let costs =
+                [Costs::Equal, ramp, Costs::Causal { step: 1.0 }, Costs::Exponential][costs];
+            Mask { costs, ..Mask::of(patterns[pattern].clone()) }
+        })
+    }
+
+    fn any_grid() -> impl Strategy<Value = Dim3> {
+        (1..200_u32, 1..6_u32, 1..3_u32).prop_map(|(x, y, z)| Dim3::new(x, y, z))
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn parts_add_up_to_the_whole_grid(mask in any_mask(), grid in any_grid(), cut in 0.0..1.0, seed: u64) {
+            let whole = each_block(&mask, grid, seed);
+            prop_assert_eq!(whole.len() as u64, grid.count());
+            let cut = (cut * grid.count() as f64) as u64;
+            let parts = [0..cut, cut..grid.count()]
+                .map(|part| each_block(&Mask { part: Some(part), ..mask.clone() }, grid, seed));
+            prop_assert_eq!(parts.concat(), whole);
+        }
+
+        #[test]
+        fn arrangements_match_the_same_done_block_by_block(mask in any_mask(), grid in any_grid(), seed: u64) {
+            let arranged = |arrangement| each_block(&Mask { arrangement, ..mask.clone() }, grid, seed);
+            let mut costs = arranged(Arrangement::AsGiven);
+            let all: Vec<f32> = costs.iter().map(|&cost| if cost > 0.0 { cost } else { 1.0 }).collect();
+            prop_assert_eq!(arranged(Arrangement::AllWork), all);
+            costs.sort_by_key(|&cost| cost == 0.0);
+            prop_assert_eq!(&arranged(Arrangement::LiveFirst), &costs);
+            let live = costs.partition_point(|&cost| cost > 0.0);
+            prop_assert_eq!(arranged(Arrangement::LiveOnly), &costs[..live]);
+            costs.sort_by(|a, b| b.total_cmp(a));
+            prop_assert_eq!(arranged(Arrangement::HeaviestFirst), costs);
+        }
+
+        #[test]
+        fn a_mask_that_does_not_vary_ignores_the_seed(mask in any_mask(), grid in any_grid(), pin: Option<u64>) {
+            let mask = Mask { seed: pin, ..mask };
+            prop_assert!(mask.varies() || each_block(&mask, grid, 1) == each_block(&mask, grid, 2));
+        }
+    }
+
+    #[test]
+    fn seed_and_salt_each_give_another_mask() {
+        let mask = Mask::of(Pattern::Random { pct: 50.0 });
+        let first = each_block(&mask, 200.into(), 1);
+        assert_ne!(first, each_block(&mask, 200.into(), 2));
+        assert_ne!(first, each_block(&Mask { salt: 1, ..mask }, 200.into(), 1));
     }
 }

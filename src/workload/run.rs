@@ -1,0 +1,82 @@
+//! Runs of blocks: the form in which every mask is streamed.
+
+use std::iter;
+use std::ops::Range;
+
+/// Consecutive blocks of one cost: 0 exits early, 1 is an ordinary working block.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Run {
+    /// Never zero in the runs of a mask.
+    pub blocks: u64,
+    pub cost: f32,
+}
+
+pub(super) type Runs<'a> = Box<dyn Iterator<Item = Run> + 'a>;
+
+impl Run {
+    pub(super) fn working(blocks: u64) -> Self {
+        Self { blocks, cost: 1.0 }
+    }
+
+    pub(super) fn skipping(blocks: u64) -> Self {
+        Self { blocks, cost: 0.0 }
+    }
+
+    pub fn works(self) -> bool {
+        self.cost > 0.0
+    }
+}
+
+/// What a mask's runs add up to.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally {
+    pub blocks: u64,
+    /// The blocks that work.
+    pub live: u64,
+    /// The sum of their costs.
+    pub work: f64,
+}
+
+impl Tally {
+    pub fn skip_pct(self) -> f64 {
+        100.0 * (self.blocks - self.live) as f64 / self.blocks.max(1) as f64
+    }
+}
+
+impl FromIterator<Run> for Tally {
+    fn from_iter<I: IntoIterator<Item = Run>>(runs: I) -> Self {
+        runs.into_iter().fold(Self::default(), |sum, run| Self {
+            blocks: sum.blocks + run.blocks,
+            live: sum.live + run.blocks * u64::from(run.works()),
+            work: sum.work + run.blocks as f64 * f64::from(run.cost),
+        })
+    }
+}
+
+/// Drops empty runs and joins neighbours of one cost, so that equal masks have equal runs.
+pub(super) fn joined<'a>(mut runs: impl Iterator<Item = Run> + 'a) -> Runs<'a> {
+    let mut open = Run::skipping(0);
+    Box::new(iter::from_fn(move || {
+        for run in runs.by_ref().filter(|run| run.blocks > 0) {
+            if open.blocks > 0 && run.cost != open.cost {
+                return Some(std::mem::replace(&mut open, run));
+            }
+            open = Run { blocks: open.blocks + run.blocks, ..run };
+        }
+        Some(std::mem::replace(&mut open, Run::skipping(0))).filter(|run| run.blocks > 0)
+    }))
+}
+
+/// The blocks whose positions lie in `range`.
+pub(super) fn within(
+    runs: impl Iterator<Item = Run>,
+    range: Range<u64>,
+) -> impl Iterator<Item = Run> {
+    runs.scan(0, move |end: &mut u64, run| {
+        let start = *end;
+        *end += run.blocks;
+        let blocks = range.end.min(*end).saturating_sub(start.max(range.start));
+        (start < range.end).then_some(Run { blocks, ..run })
+    })
+    .filter(|run| run.blocks > 0)
+}

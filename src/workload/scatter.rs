@@ -1,0 +1,181 @@
+//! Random skips, drawn in launch order with no memory, in time that follows the number of runs.
+//!
+//! The rarer kind of block is "marked". Each block is marked with a chance that depends only on
+//! how many blocks and marks are left (selection sampling; Knuth's Algorithm S).
+
+use rand::Rng;
+
+use super::Run;
+use crate::random::{Generator, generator};
+
+/// Below this chance, one logarithm for each gap is cheaper than one draw for each block.
+const SPARSE: f64 = 1.0 / 32.0;
+
+#[derive(Clone, Copy)]
+enum Marks {
+    /// Exactly this many more.
+    Count(u64),
+    /// Each block independently.
+    Chance(f64),
+}
+
+pub(super) struct Scatter {
+    generator: Generator,
+    marks: Marks,
+    /// Whether a marked block is one that works.
+    marks_work: bool,
+    /// Blocks not yet decided.
+    left: u64,
+    /// Blocks decided and not yet given out, the next in the lowest bit.
+    word: u64,
+    bits: u32,
+}
+
+impl Scatter {
+    /// Every choice of `skipped` among `blocks` is equally likely.
+    pub fn exactly(skipped: u64, blocks: u64, seed: u64) -> Self {
+        let live = blocks - skipped;
+        Self::new(Marks::Count(live.min(skipped)), live < skipped, blocks, seed)
+    }
+
+    pub fn independent(skip_chance: f64, blocks: u64, seed: u64) -> Self {
+        let rarer = skip_chance.min(1.0 - skip_chance);
+        Self::new(Marks::Chance(rarer), skip_chance > 0.5, blocks, seed)
+    }
+
+    fn new(marks: Marks, marks_work: bool, left: u64, seed: u64) -> Self {
+        Self { generator: generator(seed), marks, marks_work, left, word: 0, bits: 0 }
+    }
+
+    /// The chance of a mark when `left` blocks are undecided.
+    fn chance(&self, left: u64) -> f64 {
+        match self.marks {
+            Marks::Count(count) => count as f64 / left as f64,
+            Marks::Chance(chance) => chance,
+        }
+    }
+
+    /// Decides up to 64 blocks without branching on the outcome, which no processor could predict.
+    fn decide_word(&mut self) {
+        (self.word, self.bits) = (0, self.left.min(64) as u32);
+        for bit in 0..self.bits {
+            let draw = self.generator.next_u64();
+            let marked = match &mut self.marks {
+                Marks::Count(count) => {
+                    let marked =
+                        ((u128::from(draw) * u128::from(self.left)) >> 64) < *count as u128;
+                    *count -= u64::from(marked);
+                    marked
+                }
+                Marks::Chance(chance) => unit(draw) < *chance,
+            };
+            self.word |= u64::from(marked) << bit;
+            self.left -= 1;
+        }
+    }
+
+    /// Crosses unmarked blocks and says how many. A mark that ends the gap goes into the word.
+    ///
+    /// The chance rises along a gap, so this draws a geometric gap at the highest chance within
+    /// reach, and keeps the mark in proportion to the true chance there (thinning).
+    fn cross_gap(&mut self) -> u64 {
+        let reach = self.left.div_ceil(16);
+        let highest = self.chance(self.left - reach + 1);
+        let draw = unit(self.generator.next_u64());
+        let gap = ((libm::log(draw) / libm::log1p(-highest)) as u64).min(reach);
+        self.left -= gap;
+        if gap < reach {
+            let marked = unit(self.generator.next_u64()) * highest < self.chance(self.left);
+            if let Marks::Count(count) = &mut self.marks {
+                *count -= u64::from(marked);
+            }
+            (self.word, self.bits) = (u64::from(marked), 1);
+            self.left -= 1;
+        }
+        gap
+    }
+
+    fn run(&self, marked: bool, blocks: u64) -> Run {
+        Run { blocks, cost: f32::from(marked == self.marks_work) }
+    }
+}
+
+/// Runs may be empty, and neighbours alike.
+impl Iterator for Scatter {
+    type Item = Run;
+
+    fn next(&mut self) -> Option<Run> {
+        if self.bits == 0 {
+            if self.left == 0 {
+                return None;
+            }
+            let chance = self.chance(self.left);
+            if chance < SPARSE {
+                let gap =
+                    if chance > 0.0 { self.cross_gap() } else { std::mem::take(&mut self.left) };
+                return Some(self.run(false, gap));
+            }
+            self.decide_word();
+        }
+        let first = self.word & 1;
+        let blocks = (self.word ^ first.wrapping_neg()).trailing_zeros().min(self.bits);
+        self.word = self.word.unbounded_shr(blocks);
+        self.bits -= blocks;
+        Some(self.run(first == 1, u64::from(blocks)))
+    }
+}
+
+/// Random bits as a number strictly between 0 and 1.
+pub(super) fn unit(bits: u64) -> f64 {
+    ((bits >> 12) as f64 + 0.5) / (1_u64 << 52) as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::workload::Tally;
+    use crate::workload::run::within;
+
+    /// The mean and variance, over many draws, of the live blocks in `range`.
+    fn moments(draw: impl Fn(u64) -> Scatter, range: std::ops::Range<u64>) -> (f64, f64) {
+        let live = |seed| within(draw(seed), range.clone()).collect::<Tally>().live as f64;
+        let counts: Vec<f64> = (0..4000).map(live).collect();
+        let mean = counts.iter().sum::<f64>() / 4000.0;
+        (mean, counts.iter().map(|count| (count - mean).powi(2)).sum::<f64>() / 3999.0)
+    }
+
+    fn assert_near((mean, variance): (f64, f64), expected: (f64, f64)) {
+        assert!((mean - expected.0).abs() < 4.0 * (expected.1 / 4000.0).sqrt(), "mean {mean}");
+        assert!((variance / expected.1 - 1.0).abs() < 0.1, "variance {variance}");
+    }
+
+    #[test]
+    fn any_quarter_of_an_exact_count_is_hypergeometric() {
+        // Sparse, on the border between the two methods, dense, and sparse skips.
+        for live in [8, 62, 1000, 1980] {
+            let share = live as f64 / 2000.0;
+            let variance = 500.0 * share * (1.0 - share) * 1500.0 / 1999.0;
+            for start in [0, 700, 1500] {
+                let draw = |seed| Scatter::exactly(2000 - live, 2000, seed);
+                assert_near(moments(draw, start..start + 500), (500.0 * share, variance));
+            }
+        }
+    }
+
+    #[test]
+    fn independent_skips_are_binomial() {
+        for chance in [0.01, 0.3, 0.9, 0.995] {
+            let draw = |seed| Scatter::independent(chance, 1000, seed);
+            let mean = 1000.0 * (1.0 - chance);
+            assert_near(moments(draw, 0..1000), (mean, mean * chance));
+        }
+    }
+
+    #[test]
+    fn a_sparse_grid_takes_a_few_steps_for_each_live_block() {
+        let runs: Vec<Run> = Scatter::exactly(143_000_000 - 71_500, 143_000_000, 1).collect();
+        assert!(runs.len() < 3 * 71_500, "{} steps", runs.len());
+        let tally: Tally = runs.into_iter().collect();
+        assert_eq!((tally.blocks, tally.live), (143_000_000, 71_500));
+    }
+}

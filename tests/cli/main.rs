@@ -1,0 +1,17 @@
+//! Tests of the `blocksim` command, one module a topic, in one binary to save link time.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod advise;
+mod classic;
+mod documentation;
+mod faults;
+mod inspect;
+mod manifest;
+mod measure;
+mod occupancy;
+mod predict;
+mod report;
+mod run;
+mod split;

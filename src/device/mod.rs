@@ -1,5 +1,79 @@
 //! GPUs: their specifications, timing constants, presets and occupancy.
 
+mod architecture;
+mod assumed;
+mod capability;
+mod description;
+mod launch_limits;
+mod occupancy;
+mod presets;
+mod reported;
+mod steps;
 mod timing;
 
+pub use architecture::{Architecture, SmLimits};
+pub use capability::Capability;
+pub use description::Description;
+pub use occupancy::{Allocation, Occupancy, Resource};
+pub use reported::Reported;
+pub use steps::Step;
 pub use timing::{Constant, Source, Timing};
+
+use crate::units::{Bytes, Time};
+
+/// One GPU, as the model sees it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Device {
+    pub(crate) name: String,
+    /// What drivers and profilers call this card.
+    pub(crate) driver_names: Vec<String>,
+    pub(crate) capability: Capability,
+    pub(crate) sms: u32,
+    pub(crate) clock_mhz: f64,
+    pub(crate) memory: Bytes,
+    pub(crate) bandwidth_gb_s: f64,
+    pub(crate) l2: Bytes,
+    /// How long a launch may run before the system ends it.
+    pub(crate) watchdog: Option<Time>,
+    pub(crate) sources: Sources,
+    pub(crate) arch: Architecture,
+    pub(crate) timing: Timing,
+}
+
+/// Where each of a device's specifications comes from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sources {
+    pub sms: Source,
+    pub clock: Source,
+    pub memory: Source,
+    pub bandwidth: Source,
+    pub l2: Source,
+    pub watchdog: Source,
+}
+
+impl Device {
+    /// The name that manifests and results know the device by.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The device-file keys of the constants that were neither measured nor published.
+    pub(crate) fn assumed_constants(&self) -> Vec<String> {
+        let Sources { sms, clock, memory, bandwidth, l2, watchdog } = self.sources;
+        let specs = [
+            ("sms", sms),
+            ("clock_mhz", clock),
+            ("memory_gib", memory),
+            ("bandwidth_gb_s", bandwidth),
+            ("l2_bytes", l2),
+        ];
+        let specs = specs.into_iter().chain(self.watchdog.map(|_| ("watchdog_us", watchdog)));
+        let timing = description::constants(&self.timing).into_iter();
+        specs
+            .map(|(key, source)| (key.to_owned(), source))
+            .chain(timing.map(|(key, constant)| (key, constant.source)))
+            .filter(|(_, source)| *source == Source::Assumed)
+            .map(|(key, _)| key)
+            .collect()
+    }
+}

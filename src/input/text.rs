@@ -1,1 +1,148 @@
-//! Text files in any common encoding.
+//! Files as text, whatever their compression, byte order mark and line ends.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
+
+use crate::error::{Error, Result};
+use crate::units::Bytes;
+
+const BUFFER: usize = 1 << 16;
+
+/// The whole file, with `\n` at the end of its lines.
+pub fn read(path: &Path, limit: Bytes) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = decode(open(path, limit)?).and_then(|mut text| text.read_to_end(&mut bytes));
+    read.map_err(|error| unreadable(&error).at(path.display()))?;
+    let text = String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+}
+
+/// The file's bytes, unpacked if it is gzipped. Reading fails once they pass `limit`.
+pub fn open(path: &Path, limit: Bytes) -> Result<Box<dyn BufRead>> {
+    let opened = || -> io::Result<Box<dyn BufRead>> {
+        let file = File::open(path)?;
+        if file.metadata()?.len() > limit.get() {
+            return Err(too_large(limit));
+        }
+        let (start, file) = peek(BufReader::with_capacity(BUFFER, file), 2)?;
+        let bytes: Box<dyn Read> = match start[..] {
+            [0x1f, 0x8b] => Box::new(MultiGzDecoder::new(file)),
+            _ => Box::new(file),
+        };
+        Ok(Box::new(BufReader::with_capacity(BUFFER, Limited { bytes, read: 0, limit })))
+    };
+    opened().map_err(|error| unreadable(&error).at(path.display()))
+}
+
+/// `bytes` as UTF-8 without a byte order mark. Fails if they are not text.
+pub fn decode<R: Read>(bytes: R) -> io::Result<impl BufRead + use<R>> {
+    let text = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(bytes);
+    let (start, text) = peek(BufReader::with_capacity(BUFFER, text), 1024)?;
+    if start.contains(&0) {
+        return Err(io::Error::new(io::ErrorKind::InvalidData, "this is not a text file"));
+    }
+    Ok(text)
+}
+
+/// Up to `count` bytes from the start, and a reader that still begins with them.
+pub fn peek<R: BufRead>(mut reader: R, count: u64) -> io::Result<(Vec<u8>, impl BufRead + use<R>)> {
+    let mut start = Vec::new();
+    reader.by_ref().take(count).read_to_end(&mut start)?;
+    Ok((start.clone(), Cursor::new(start).chain(reader)))
+}
+
+/// A failure to read, with what to do about it. The caller names the file.
+pub fn unreadable(error: &io::Error) -> Error {
+    let (cause, remedy) = match error.kind() {
+        io::ErrorKind::NotFound => (
+            "no such file".to_owned(),
+            "check the path; one that stands inside a file is relative to that file",
+        ),
+        io::ErrorKind::IsADirectory => ("this is a folder".to_owned(), "name a file"),
+        io::ErrorKind::FileTooLarge => (error.to_string(), "split it, or keep only what is needed"),
+        io::ErrorKind::InvalidData => (
+            error.to_string(),
+            "save or export it as text (CSV for a spreadsheet), in UTF-8 or UTF-16 with a byte order mark",
+        ),
+        _ => (format!("cannot be read: {error}"), "check that it is whole and may be read"),
+    };
+    Error::bad_input(cause).remedy(remedy)
+}
+
+/// At most the start of `text`, on one line, for quoting in a message.
+pub fn excerpt(text: &str) -> String {
+    let printable = text.chars().map(|letter| if letter.is_control() { ' ' } else { letter });
+    let more = text.chars().nth(60).map(|_| '…');
+    printable.take(60).chain(more).collect()
+}
+
+fn too_large(limit: Bytes) -> io::Error {
+    let cause = format!("larger than the limit of {limit} for this kind of file, once unpacked");
+    io::Error::new(io::ErrorKind::FileTooLarge, cause)
+}
+
+/// Unlike `Read::take`, this fails at the limit, so that a file is never cut short in silence.
+struct Limited<R> {
+    bytes: R,
+    read: u64,
+    limit: Bytes,
+}
+
+impl<R: Read> Read for Limited<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read(buffer)?;
+        self.read += count as u64;
+        if self.read > self.limit.get() { Err(too_large(self.limit)) } else { Ok(count) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    fn read_back(bytes: &[u8], limit: u64) -> Result<String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        read(file.path(), Bytes::new(limit))
+    }
+
+    fn gzipped(bytes: &[u8]) -> Vec<u8> {
+        let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        packer.write_all(bytes).unwrap();
+        packer.finish().unwrap()
+    }
+
+    #[test]
+    fn encodings_line_ends_and_gzip_give_the_same_text() {
+        let units = || "\u{feff}µs\r\nb\r\n".encode_utf16();
+        for bytes in [
+            "\u{feff}µs\rb\r".as_bytes().to_vec(),
+            units().flat_map(u16::to_le_bytes).collect(),
+            units().flat_map(u16::to_be_bytes).collect(),
+            gzipped("µs\nb\n".as_bytes()),
+        ] {
+            assert_eq!(read_back(&bytes, 100).unwrap(), "µs\nb\n");
+        }
+    }
+
+    #[test]
+    fn the_limit_holds_before_and_after_unpacking() {
+        let text = [b'a'; 5000];
+        assert_eq!(read_back(&text, 5000).unwrap().len(), 5000);
+        for bytes in [text.to_vec(), gzipped(&text)] {
+            assert!(read_back(&bytes, 4999).unwrap_err().to_string().contains("limit of 4,999 B"));
+        }
+    }
+
+    #[test]
+    fn a_spreadsheet_is_to_be_exported() {
+        assert!(read_back(b"PK\x03\x04\x14\0\0", 100).unwrap_err().to_string().contains("CSV"));
+    }
+}

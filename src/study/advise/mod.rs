@@ -1,1 +1,5 @@
-//! Ranking the ways to make a launch faster.
+//! Ways to make a launch faster, and what each would gain.
+
+mod remedy;
+
+pub use remedy::Remedy;

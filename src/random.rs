@@ -20,9 +20,9 @@ pub fn child_seed(seed: u64, index: u64) -> u64 {
     mix(mix(seed).wrapping_add(index.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15)))
 }
 
-/// The seed from which launch number `launch` of a scene draws its `draw`th mask.
+/// The seed from which every launch of a scene draws its `draw`th mask.
 ///
 /// The simulator's trial `n` and the runner's `n`th fresh mask both use draw `n`.
-pub fn mask_seed(seed: u64, launch: usize, draw: u32) -> u64 {
-    child_seed(child_seed(seed, u64::from(draw)), launch as u64)
+pub fn mask_seed(seed: u64, draw: u32) -> u64 {
+    child_seed(child_seed(seed, u64::from(draw)), 0)
 }

@@ -33,6 +33,8 @@ pub fn timing(capability: Capability, clock_mhz: f64) -> Timing {
         queue_step_ns: assumed(500.0 * cycle),
         atomic_interval_ns: assumed(1.0 * atomic * cycle),
         sm_groups: Constant::assumed(Vec::new()),
+        lead_group_turns: Constant::assumed(0),
+        without: Vec::new(),
     }
 }
 

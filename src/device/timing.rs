@@ -52,4 +52,39 @@ pub struct Timing {
     pub atomic_interval_ns: Constant<f64>,
     /// The SMs of each group (GPC), in the order in which the group fills them.
     pub sm_groups: Constant<Vec<Vec<u16>>>,
+    /// If not 0, the first group leads the first wave, and goes again after this many turns of
+    /// the others. If 0, it takes its turn like any other.
+    pub lead_group_turns: Constant<u32>,
+    /// Mechanisms that the model is to leave out, to show what each is worth.
+    #[serde(skip)]
+    pub without: Vec<Mechanism>,
+}
+
+impl Timing {
+    pub fn has(&self, mechanism: Mechanism) -> bool {
+        !self.without.contains(&mechanism)
+    }
+}
+
+/// A part of the model that can be left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Mechanism {
+    /// Bandwidth that the whole chip shares
+    ChipSharing,
+    /// A resource that an SM's working blocks share equally
+    SmSharing,
+    /// A scheduler's oldest warps issue first
+    OldestFirst,
+    /// Warps are pinned to one of an SM's schedulers
+    Schedulers,
+    /// Skipping blocks wait behind the older warps of a busy scheduler
+    Starvation,
+    /// Freed slots are reported at a finite rate
+    StaleView,
+    /// Groups of SMs take uneven turns in the first wave
+    UnevenFirstWave,
+    /// A cache absorbs the first of a launch's traffic
+    Absorption,
+    /// Small random differences between blocks and between SMs
+    Jitter,
 }

@@ -47,6 +47,8 @@ pub struct CaseOutcome {
     pub proportional_us: Option<Time>,
     /// Baseline: the line between the all-working and the all-skipping time.
     pub interpolated_us: Option<Time>,
+    /// The case's value on each of [`Outcome::axes`]: a number, or else a name.
+    pub sweep: serde_json::Map<String, serde_json::Value>,
     pub device: String,
     pub kernel: String,
     pub pattern: String,

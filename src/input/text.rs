@@ -1,5 +1,6 @@
 //! Files as text, whatever their compression, byte order mark and line ends.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
@@ -11,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::units::Bytes;
 
 const BUFFER: usize = 1 << 16;
+const LONGEST_LINE: Bytes = Bytes::new(1 << 28);
 
 /// The whole file, with `\n` at the end of its lines.
 pub fn read(path: &Path, limit: Bytes) -> Result<String> {
@@ -54,6 +56,41 @@ pub fn peek<R: BufRead>(mut reader: R, count: u64) -> io::Result<(Vec<u8>, impl 
     let mut start = Vec::new();
     reader.by_ref().take(count).read_to_end(&mut start)?;
     Ok((start.clone(), Cursor::new(start).chain(reader)))
+}
+
+/// A stream's lines, one at a time and numbered from 1.
+pub struct Lines<R> {
+    text: R,
+    number: u64,
+    line: Vec<u8>,
+}
+
+impl<R: BufRead> Lines<R> {
+    pub fn new(text: R) -> Self {
+        Self { text, number: 0, line: Vec::new() }
+    }
+
+    pub fn next(&mut self) -> Result<Option<(u64, Cow<'_, str>)>> {
+        self.line.clear();
+        self.number += 1;
+        let read = self.text.by_ref().take(LONGEST_LINE.get()).read_until(b'\n', &mut self.line);
+        match read.map_err(|error| unreadable(&error))? as u64 {
+            0 => Ok(None),
+            length if length == LONGEST_LINE.get() => {
+                Err(Error::bad_input(format!("longer than the limit of {LONGEST_LINE}"))
+                    .at(format_args!("line {}", self.number))
+                    .remedy("break it into several lines"))
+            }
+            _ => {
+                while self.line.pop_if(|byte| matches!(byte, b'\n' | b'\r')).is_some() {}
+                Ok(Some((self.number, String::from_utf8_lossy(&self.line))))
+            }
+        }
+    }
+
+    pub fn into_rest(self) -> R {
+        self.text
+    }
 }
 
 /// A failure to read, with what to do about it. The caller names the file.

@@ -1,1 +1,0 @@
-//! Delimited tables as people save them.

@@ -1,0 +1,133 @@
+//! Which column of a timings table holds what.
+
+use crate::error::{Error, Result};
+use crate::input::table::{Heading, bytes_in, microseconds_in};
+use crate::input::text::excerpt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    Kernel,
+    Threads,
+    Registers,
+    Shared,
+    Blocks,
+    Skip,
+    Mask,
+    OnesSkip,
+    Pattern,
+    Time,
+    BytesPerBlock,
+}
+
+/// Each field's own name, then other names that it goes by, without units and likeliest first.
+const NAMES: [(Field, &str, &str); 11] = [
+    (Field::Kernel, "kernel", "kernelname name function"),
+    (Field::Threads, "threads", "threadsperblock blocksize blockdim numthreads nthreads block"),
+    (Field::Registers, "registers", "registersperthread regs regsperthread numregs nregs"),
+    (Field::Shared, "shared_bytes", "sharedmemory sharedmem sharedmemoryperblock smem shmem"),
+    (Field::Blocks, "blocks", "grid gridsize griddim numblocks nblocks blockcount"),
+    (Field::Skip, "skip_pct", "skipped blocksskipped skipfraction skipfrac skipratio"),
+    (Field::Mask, "mask", "maskfile maskpath"),
+    (Field::OnesSkip, "ones_skip", ""),
+    (Field::Pattern, "pattern", ""),
+    (
+        Field::Time,
+        "time_us",
+        "duration runtime kerneltime gputime elapsed elapsedtime measured measuredtime \
+         mediantime median latency meantime mean avgtime avg average t",
+    ),
+    (Field::BytesPerBlock, "bytes_per_block", ""),
+];
+
+impl Field {
+    pub fn name(self) -> &'static str {
+        NAMES[self as usize].1
+    }
+
+    /// How well `heading` names this field; lower is better.
+    fn rank(self, heading: &Heading) -> Option<usize> {
+        let (_, own, others) = NAMES[self as usize];
+        let is_time = microseconds_in(&heading.unit).is_some();
+        let unit_suits = match self {
+            _ if heading.unit.is_empty() => true,
+            Self::Time => is_time,
+            Self::Shared | Self::BytesPerBlock => bytes_in(&heading.unit).is_some(),
+            _ => self == Self::Skip && heading.unit == "pct",
+        };
+        let own = Heading::of(own).name;
+        let mut names = [own.as_str()].into_iter().chain(others.split_whitespace());
+        let rank = match names.position(|name| name == heading.name) {
+            None if self == Self::Time && is_time && heading.name.is_empty() => 100,
+            rank => rank?,
+        };
+        // `time` without a unit may be the time of day.
+        let unitless_time = self == Self::Time && !is_time;
+        unit_suits.then_some(rank + 1000 * usize::from(unitless_time))
+    }
+}
+
+pub struct Columns {
+    headings: Vec<Heading>,
+    positions: [Option<usize>; NAMES.len()],
+}
+
+/// A title may mention threads or blocks; a header names several fields, each in its own cell.
+pub fn is_header(cells: &[String]) -> bool {
+    let headings: Vec<_> = cells.iter().map(|cell| Heading::of(cell)).collect();
+    let named = |field: Field| headings.iter().any(|heading| field.rank(heading).is_some());
+    let is_prose = cells.iter().any(|cell| cell.parse::<f64>().is_ok() || cell.ends_with(':'));
+    let fields = NAMES.iter().filter(|(field, ..)| named(*field)).count();
+    !cells[0].starts_with('#') && fields >= if is_prose { 6 } else { 3 }
+}
+
+impl Columns {
+    pub fn of(header: &[String]) -> Result<Self> {
+        let headings: Vec<_> = header.iter().map(|cell| Heading::of(cell)).collect();
+        let mut positions = [None; NAMES.len()];
+        for (field, name, _) in NAMES {
+            let ranks = headings.iter().enumerate();
+            let mut ranks: Vec<_> =
+                ranks.filter_map(|(column, text)| Some((field.rank(text)?, column))).collect();
+            ranks.sort_unstable();
+            if let [(best, first), (next, second), ..] = ranks[..]
+                && best == next
+            {
+                let [first, second] = [first, second].map(|column| excerpt(&header[column]));
+                let cause = format!("both `{first}` and `{second}` could be `{name}`");
+                return Err(Error::bad_input(cause).remedy("rename or remove one of them"));
+            }
+            positions[field as usize] = ranks.first().map(|(_, column)| *column);
+        }
+        let columns = Self { headings, positions };
+        columns.check_absent(header)?;
+        Ok(columns)
+    }
+
+    pub fn position(&self, field: Field) -> Option<usize> {
+        self.positions[field as usize]
+    }
+
+    pub fn heading(&self, field: Field) -> Option<&Heading> {
+        self.position(field).map(|column| &self.headings[column])
+    }
+
+    /// Extra columns are ignored, so one that is nearly a missing column's name must not be.
+    fn check_absent(&self, header: &[String]) -> Result<()> {
+        let needed = [Field::Threads, Field::Blocks, Field::Time];
+        for (field, name, _) in NAMES.into_iter().filter(|named| self.position(named.0).is_none()) {
+            let misspelt = header.iter().enumerate().find(|(column, cell)| {
+                let distance = strsim::damerau_levenshtein(&excerpt(cell).to_lowercase(), name);
+                !self.positions.contains(&Some(*column)) && distance <= name.len() / 5
+            });
+            let remedy = match misspelt {
+                Some((_, cell)) => format!("did you mean `{name}` by `{}`?", excerpt(cell)),
+                None if needed.contains(&field) => format!("add it; a full header is {HEADER}"),
+                None => continue,
+            };
+            return Err(Error::bad_input(format!("there is no `{name}` column")).remedy(remedy));
+        }
+        Ok(())
+    }
+}
+
+pub const HEADER: &str = "kernel,threads,registers,shared_bytes,blocks,skip_pct,mask,time_us";

@@ -1,0 +1,249 @@
+//! A table of launches, some with the user's own times.
+
+mod cells;
+mod columns;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cells::Cells;
+use columns::{Columns, Field, HEADER};
+
+use super::table::{Numerals, Row, Table};
+use super::{mask, text};
+use crate::error::{Error, Result};
+use crate::shape::{BlockShape, Dim3};
+use crate::units::{Bytes, Time, grouped};
+use crate::workload::{Kernel, Launch, MAX_BLOCKS, Mask, Pattern, Run, Tally};
+
+const LARGEST_FILE: Bytes = Bytes::new(256 << 20);
+const MOST_ROWS: usize = 1_000_000;
+const MOST_WARNINGS: usize = 20;
+/// Few enough to limit no block on a current GPU.
+const ASSUMED_REGISTERS: u32 = 32;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TimingsTable {
+    pub header: Vec<String>,
+    pub rows: Vec<TimingRow>,
+    /// The table itself, then each mask file.
+    pub files: Vec<PathBuf>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TimingRow {
+    pub line: u64,
+    /// As written, one for each column of the header.
+    pub cells: Vec<String>,
+    pub kernel: String,
+    pub launch: Launch,
+    pub time: Option<Time>,
+    pub bytes_per_block: Option<Bytes>,
+}
+
+pub fn read(path: &Path) -> Result<TimingsTable> {
+    parse(&text::read(path, LARGEST_FILE)?, path).map_err(|error| error.at(path.display()))
+}
+
+fn parse(text: &str, path: &Path) -> Result<TimingsTable> {
+    let mut table = Table::find(text.as_bytes(), columns::is_header, |_| ())?.ok_or_else(|| {
+        Error::bad_input("no line is the header of a timings table")
+            .remedy(format!("start it with {HEADER}"))
+    })?;
+    let header = table.header.clone();
+    let at_line = |line: u64| move |error: Error| error.at(format_args!("line {line}"));
+    let columns = Columns::of(&header.cells).map_err(at_line(header.line))?;
+    let rows: Vec<Row> = table.by_ref().take(MOST_ROWS + 1).collect::<Result<_>>()?;
+    if rows.len() > MOST_ROWS {
+        let cause = format!("more than {} rows", grouped(MOST_ROWS as u64));
+        return Err(Error::bad_input(cause).remedy("give each kernel a table of its own"));
+    }
+
+    let mut reader = Reader::new(path);
+    reader.warn_of_absent(&columns);
+    let numerals = reader.numerals(&rows, &columns, table.delimiter);
+    let mut read = Vec::with_capacity(rows.len());
+    for row in &rows {
+        let cells = Cells { header: &header, columns: &columns, numerals, row };
+        if is_fragment(&cells) {
+            reader
+                .warn(format!("line {} stops short of a whole launch, and is left out", row.line));
+        } else {
+            read.push(reader.row(&cells).map_err(at_line(row.line))?);
+        }
+    }
+    if read.is_empty() {
+        return Err(Error::bad_input("there are no whole rows below the header")
+            .remedy("add one such as moe,256,26,0,20000,0,,2684.5"));
+    }
+    Ok(TimingsTable {
+        header: header.cells,
+        rows: read,
+        files: reader.files,
+        warnings: reader.warnings,
+    })
+}
+
+/// A run that failed before its row was written out, or a note below the table.
+fn is_fragment(cells: &Cells) -> bool {
+    let position = |field| cells.columns.position(field);
+    let pattern = [Field::Skip, Field::Mask].into_iter().filter_map(position).min();
+    let launch = [Field::Threads, Field::Blocks, Field::Registers].map(position);
+    let last_needed = launch.into_iter().chain([pattern]).flatten().max();
+    let filled = cells.row.cells.iter().filter(|cell| !cell.is_empty()).count();
+    filled < 2 || last_needed >= Some(cells.row.cells.len())
+}
+
+struct Reader<'a> {
+    path: &'a Path,
+    /// By the file's name as written, whether ones skip, and the number of blocks.
+    masks: HashMap<(String, bool, u64), Arc<[Run]>>,
+    files: Vec<PathBuf>,
+    warnings: Vec<String>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(path: &'a Path) -> Self {
+        Self { path, masks: HashMap::new(), files: vec![path.to_owned()], warnings: Vec::new() }
+    }
+
+    fn warn(&mut self, warning: String) {
+        self.pass_on(format!("{}: {warning}", self.path.display()));
+    }
+
+    fn pass_on(&mut self, warning: String) {
+        match self.warnings.len() {
+            ..MOST_WARNINGS if !self.warnings.contains(&warning) => self.warnings.push(warning),
+            MOST_WARNINGS => self.warnings.push("further warnings are left out".to_owned()),
+            _ => {}
+        }
+    }
+
+    fn warn_of_absent(&mut self, columns: &Columns) {
+        let absent = |field| columns.position(field).is_none();
+        for (field, assumed) in [(Field::Registers, ASSUMED_REGISTERS), (Field::Shared, 0)] {
+            if absent(field) {
+                self.warn(format!("there is no `{}` column; {assumed} is assumed", field.name()));
+            }
+        }
+        if absent(Field::Skip) && absent(Field::Mask) {
+            self.warn("there is no `skip_pct` or `mask` column; every block works".to_owned());
+        }
+    }
+
+    fn numerals(&mut self, rows: &[Row], columns: &Columns, delimiter: u8) -> Numerals {
+        let numeric = [Field::Time, Field::Skip, Field::Blocks, Field::Threads, Field::Shared];
+        let cells = |field| rows.iter().map(move |row| row.cell(columns.position(field)));
+        let numerals = Numerals::of(numeric.into_iter().flat_map(cells));
+        // Semicolons go with decimal commas; failing that, commas in counts part thousands.
+        if !numerals.is_settled() && cells(Field::Time).any(|cell| cell.contains(',')) {
+            let counted = cells(Field::Blocks).any(|cell| cell.contains(",000"));
+            if counted {
+                return numerals.or('.');
+            } else if delimiter == b';' {
+                self.warn("the commas in its times are read as decimal marks".to_owned());
+                return numerals.or(',');
+            }
+        }
+        numerals
+    }
+
+    fn row(&mut self, cells: &Cells) -> Result<TimingRow> {
+        let width = cells.header.cells.len();
+        if !cells.row.cells.iter().skip(width).all(String::is_empty) {
+            let cause = format!("{} cells, and the header has {width}", cells.row.cells.len());
+            return Err(Error::bad_input(cause).remedy(
+                "write numbers with a decimal point and no thousands separators, and quote a name that holds a comma",
+            ));
+        }
+        let kernel =
+            match cells.columns.position(Field::Kernel).map(|column| cells.row.cell(column)) {
+                Some("") => {
+                    let error = Error::bad_input("no name is given").remedy("name it in every row");
+                    return Err(cells.at(Field::Kernel, error));
+                }
+                name => name.unwrap_or("kernel").to_owned(),
+            };
+        let registers = match cells.count(Field::Registers)? {
+            None if cells.columns.position(Field::Registers).is_some() => {
+                let error = Error::bad_input("no value is given").remedy("give it in every row");
+                return Err(cells.at(Field::Registers, error));
+            }
+            registers => registers.unwrap_or(ASSUMED_REGISTERS),
+        };
+        let shared = cells.bytes(Field::Shared)?.unwrap_or_default();
+        let block = BlockShape::new(cells.extent(Field::Threads)?, registers, shared);
+        let grid = cells.extent(Field::Blocks)?;
+        if grid.count() > MAX_BLOCKS {
+            let error = Error::bad_input(format!("more than {} blocks", grouped(MAX_BLOCKS)));
+            return Err(cells.at(Field::Blocks, error.remedy("time a part of the grid")));
+        }
+        let launch = Launch {
+            name: kernel.clone(),
+            mask: Mask::of(self.pattern(cells, grid)?),
+            ..Launch::of(Kernel::Timed(kernel.clone()), grid, block)
+        };
+        Ok(TimingRow {
+            line: cells.row.line,
+            cells: (0..width).map(|column| cells.row.cell(column).to_owned()).collect(),
+            kernel,
+            launch,
+            time: cells.time()?,
+            bytes_per_block: cells.bytes(Field::BytesPerBlock)?,
+        })
+    }
+
+    fn pattern(&mut self, cells: &Cells, grid: Dim3) -> Result<Pattern> {
+        let present = |field| cells.columns.position(field).is_some();
+        match (cells.skip_pct()?, cells.text(Field::Mask)) {
+            (pct, Some(name)) => {
+                let runs = self.mask(name, cells.flag(Field::OnesSkip)?, grid);
+                let runs = runs.map_err(|error| cells.at(Field::Mask, error))?;
+                pct.map_or(Ok(()), |pct| check_agreement(pct, &runs, grid))?;
+                Ok(Pattern::Listed(runs))
+            }
+            (Some(pct), None) => {
+                let named = cells.text(Field::Pattern);
+                if named.is_some_and(|name| !name.eq_ignore_ascii_case("random")) {
+                    let warning = "`pattern` is not read: rows without a `mask` skip at random";
+                    self.warn(warning.to_owned());
+                }
+                Ok(Pattern::Random { pct })
+            }
+            (None, None) if present(Field::Skip) => {
+                Err(Error::bad_input("neither `skip_pct` nor `mask` is given")
+                    .remedy("give one; `skip_pct` is 0 where every block works"))
+            }
+            (None, None) => Ok(Pattern::Random { pct: 0.0 }),
+        }
+    }
+
+    fn mask(&mut self, name: &str, ones_skip: bool, grid: Dim3) -> Result<Arc<[Run]>> {
+        let key = (name.to_owned(), ones_skip, grid.count());
+        if let Some(runs) = self.masks.get(&key) {
+            return Ok(Arc::clone(runs));
+        }
+        let folder = self.path.parent().unwrap_or(Path::new(""));
+        // A table saved on Windows parts its folders with backslashes.
+        let path = folder.join(name.replace('\\', "/"));
+        let file = mask::read(&path, ones_skip, grid)?;
+        file.warnings.into_iter().for_each(|warning| self.pass_on(warning));
+        self.files.push(path);
+        self.masks.insert(key, Arc::clone(&file.runs));
+        Ok(file.runs)
+    }
+}
+
+fn check_agreement(pct: f64, runs: &[Run], grid: Dim3) -> Result<()> {
+    let live = runs.iter().copied().collect::<Tally>().live;
+    let counted = 100.0 - 100.0 * live as f64 / grid.count() as f64;
+    if (counted - pct).abs() <= 1.0 {
+        return Ok(());
+    }
+    Err(Error::bad_input(format!("`skip_pct` is {pct}, but the `mask` skips {counted:.1} %"))
+        .remedy("give only one of the two"))
+}

@@ -1,0 +1,95 @@
+use super::*;
+
+const CLEAN: &str = "\
+kernel,threads,registers,shared_bytes,blocks,skip_pct,mask,time_us
+moe,256,26,2048,1,0,,21.4
+moe,256,26,2048,20000,0,,2684.5
+moe,256,26,2048,20000,99.5,,
+";
+
+fn parsed(text: &str) -> Result<TimingsTable> {
+    parse(text, Path::new("t.csv"))
+}
+
+fn meaning(text: &str) -> Vec<(Launch, Option<Time>)> {
+    parsed(text).unwrap().rows.into_iter().map(|row| (row.launch, row.time)).collect()
+}
+
+#[test]
+fn a_row_is_a_launch_and_perhaps_a_time() {
+    let rows = meaning(CLEAN);
+    let times: Vec<_> = rows.iter().map(|(_, time)| time.map(Time::as_us)).collect();
+    assert_eq!(times, [Some(21.4), Some(2684.5), None]);
+    let (asked, _) = &rows[2];
+    assert_eq!(asked.block, BlockShape::new(256, 26, Bytes::new(2048)));
+    assert_eq!((asked.grid.count(), &asked.mask.pattern), (20_000, &Pattern::Random { pct: 99.5 }));
+}
+
+#[test]
+fn tables_as_people_save_them_mean_the_same() {
+    for text in [
+        "Timings: kernel, 256 threads, 20000 blocks\n\n\
+         Kernel;Threads;Registers;Shared (KiB);Blocks;Skip %;Time (ms);;\n;;;\n\
+         moe;256;26;2;1;0%;0,0214\nmoe;256;26;2;20.000;0 %;2,6845;\nmoe;256;26;2;20.000;99,5%;n/a\n\
+         Measured on Tuesday;;\n",
+        "Duration [ns]\tnote\tGRID\tblock size\tregs\tsmem\tskipped\tname\n\
+         21,400\ta, b\t1\t256\t26\t2,048\t0\tmoe\n2,684,500\t\t20,000\t256\t26\t2,048\t0\tmoe\n\
+         FAILED\t\t2e4\t256.0\t26\t2048\t99.5\tmoe\n",
+        "| kernel | threads | registers | shared | blocks | skip_fraction | time |\n|---|--:|\n\
+         | moe | 256 | 26 | 2048 B | 1 | 0 | 21.4 µs |\n| moe | 256 | 26 | 2048 | 20 000 | 0 | 2.6845ms |\n\
+         | moe | 256 | 26 | 2048 | 20_000 | 0.995 | - |\n",
+        &CLEAN.replace("99.5,,\n", "99.5\nmoe,256,26\n"),
+    ] {
+        assert_eq!(meaning(text), meaning(CLEAN), "{text}");
+    }
+}
+
+#[test]
+fn faults_give_the_line_the_column_and_the_cause() {
+    for (from, to, expected) in [
+        ("21.4", "0", "line 2: `time_us`: `0` is out of range"),
+        ("21.4", "NaN", "line 2: `time_us`: `NaN` is out of range"),
+        ("21.4", "-3", "line 2: `time_us`: `-3` is out of range"),
+        ("21.4", "1e300", "line 2: `time_us`: `1e300` is out of range"),
+        ("21.4", "21,4", "line 2: 9 cells, and the header has 8"),
+        ("99.5", "101", "line 4: `skip_pct`: `101` is out of range"),
+        ("99.5", "", "line 4: neither `skip_pct` nor `mask`"),
+        ("2048,1,", "2048,1.5,", "line 2: `blocks`: `1.5` is out of range"),
+        ("2048,1,", "2048,0,", "line 2: `blocks`: 0 is out of range"),
+        ("2048,1,", "2048,4000000000x3,", "more than 10,000,000,000 blocks"),
+        ("time_us", "time", "line 2: `time`: the unit of `21.4` is not known"),
+        ("skip_pct", "skip_ptc", "line 1: there is no `skip_pct` column\n  help: did you mean"),
+        ("threads", "warps", "line 1: there is no `threads` column"),
+        ("mask", "time_ms", "both `time_ms` and `time_us` could be"),
+        (
+            ",21.4\nmoe,256,26,2048,20000,0,,2684.5\nmoe,256,26,2048,20000,99.5,,",
+            ",\"21,400\"",
+            "could be 21400 or 21.4",
+        ),
+    ] {
+        let error = parsed(&CLEAN.replace(from, to)).unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn a_mask_that_many_rows_name_is_read_once_from_beside_the_table() {
+    let folder = tempfile::tempdir().unwrap();
+    let (table, mask) = (folder.path().join("t.csv"), folder.path().join("m.txt"));
+    std::fs::write(&mask, "1 0 0 0").unwrap();
+    let read_rows = |rows: &str| {
+        std::fs::write(&table, format!("{HEADER}\n{rows}")).unwrap();
+        read(&table)
+    };
+    let both = read_rows("a,32,8,0,4,,m.txt,\nb,64,8,0,4,75,m.txt,\n").unwrap();
+    assert_eq!(both.files, [table.clone(), mask]);
+    let patterns = [0, 1].map(|row| &both.rows[row].launch.mask.pattern);
+    assert!(matches!(patterns, [Pattern::Listed(a), Pattern::Listed(b)] if Arc::ptr_eq(a, b)));
+    for (rows, expected) in [
+        ("a,32,8,0,5,,m.txt,", "4 costs, and the grid 5 blocks"),
+        ("a,32,8,0,4,10,m.txt,", "`skip_pct` is 10, but the `mask` skips 75.0 %"),
+        ("a,32,8,0,4,,lost.txt,", "lost.txt: no such file"),
+    ] {
+        assert!(read_rows(rows).unwrap_err().to_string().contains(expected), "{expected}");
+    }
+}

@@ -38,7 +38,9 @@ pub struct MeasuredLaunch {
     /// The driver's answer.
     pub blocks_per_sm: u32,
     /// From the scene's first block; taken only where a scene uses several streams.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub start_us: Option<Time>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub end_us: Option<Time>,
 }
 

@@ -1,11 +1,60 @@
 //! `blocksim calibrate`.
 
-use super::console::Console;
+use std::path::PathBuf;
+
+use super::console::{Console, Format};
+use crate::device::Source;
 use crate::error::{Error, Result};
+use crate::gpu::{Gpu, Runner};
+use crate::input::device_file;
+use crate::record::Card;
+use crate::report::{Cell, Table};
+use crate::store;
 
+/// Measure the dispatch constants of the GPU at hand, and write a device file
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  blocksim calibrate --out my-card.toml\n  \
+                        blocksim predict timings.csv --device my-card.toml")]
+pub struct Args {
+    /// The device file to write [default: the card's name, with .toml]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Replace the file if it exists
+    #[arg(long)]
+    remeasure: bool,
+}
 
-pub fn run(_args: &Args, _console: &Console) -> Result<()> {
-    Err(Error::bad_input("`calibrate` is not built yet"))
+pub fn run(args: &Args, console: &Console) -> Result<()> {
+    let mut runner = Runner::open()?;
+    let path =
+        args.out.clone().unwrap_or_else(|| format!("{}.toml", runner.device().name()).into());
+    if path.exists() && !args.remeasure {
+        return Err(Error::bad_input("it exists already")
+            .at(path.display())
+            .remedy("name another file with --out, or replace this one with --remeasure"));
+    }
+    store::check_writable(path.parent().unwrap_or(&path))?;
+    let device = runner.calibrate()?;
+    let Card { driver, clock_mhz, date, .. } = runner.card();
+    let text = format!(
+        "# By `blocksim calibrate` on {date}, at {clock_mhz} MHz, with driver {driver}.\n{}",
+        device_file::render(&device)
+    );
+    store::write_atomically(&path, text.as_bytes())?;
+
+    let mut table = Table::new([("constant", "Constant"), ("value", "Value")]);
+    for (key, constant) in device.timing_constants() {
+        let value = &constant.value;
+        match (constant.source, value.as_float()) {
+            (Source::Measured, Some(number)) => table.push([Cell::from(key), Cell::from(number)]),
+            (Source::Measured, None) => table.push([key, value.to_string()].map(Cell::from)),
+            _ => console.warn(format_args!("`{key}` could not be found on this card")),
+        }
+    }
+    console.note(format_args!("wrote {}", path.display()));
+    match console.format {
+        Format::Text => console.print(&table.to_text()),
+        Format::Csv => console.print(&table.to_csv()),
+        Format::Json => console.print_json(&serde_json::json!({ "constants": table })),
+    }
 }

@@ -1,0 +1,101 @@
+//! The built-in bodies: what a working block does. Each is one file in `kernels/bodies/`.
+
+use crate::error::{Error, Result};
+
+/// The global memory that a body works on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Memory {
+    None,
+    /// This many 16-byte elements for each thread and step, none of them in L2 at the start.
+    Streamed(u64),
+    /// A buffer many times the size of L2, none of it there at the start.
+    Scattered,
+    /// A buffer that stays in L2.
+    Cached,
+}
+
+#[derive(Debug)]
+pub struct BodyInfo {
+    pub name: &'static str,
+    pub about: &'static str,
+    /// Steps that take a lone block of 256 threads 10 to 20 µs on an H100.
+    pub default_work: u32,
+    pub(super) source: &'static str,
+    pub(super) memory: Memory,
+    /// Shared memory: bytes for the block, and bytes for each thread.
+    pub(super) shared: (u64, u64),
+    /// Whether it uses instructions that every lane of a warp must join.
+    pub(super) whole_warps: bool,
+    /// The oldest compute capability that has its instructions, as 75 for 7.5.
+    pub(super) oldest_target: u32,
+}
+
+macro_rules! body {
+    ($name:literal, $work:literal, $about:literal $(, $field:ident: $value:expr)*) => {
+        BodyInfo {
+            name: $name,
+            about: $about,
+            default_work: $work,
+            source: include_str!(concat!("../../kernels/bodies/", $name, ".cuh")),
+            $($field: $value,)*
+            ..PLAIN
+        }
+    };
+}
+
+const PLAIN: BodyInfo = BodyInfo {
+    name: "",
+    about: "",
+    default_work: 1,
+    source: "",
+    memory: Memory::None,
+    shared: (0, 0),
+    whole_warps: false,
+    oldest_target: 0,
+};
+
+/// What `block_us` runs on a GPU. Manifests do not name it.
+pub(super) const FIXED: BodyInfo = body!("fixed", 1, "waits on the global timer");
+
+pub const BODIES: &[BodyInfo] = &[
+    body!("chain", 128, "latency-bound: one chain of dependent FMAs"),
+    body!("fma", 256, "issue-bound: eight independent chains of FMAs"),
+    body!("stream", 32, "DRAM-bound: a coalesced copy", memory: Memory::Streamed(2)),
+    body!("mixed", 24, "arithmetic on coalesced loads from DRAM", memory: Memory::Streamed(1)),
+    body!("tile", 128, "shared memory and barriers", shared: (64, 4)),
+    body!("special", 96, "special functions: sines and exponentials"),
+    body!("l2", 64, "coalesced loads that hit in L2", memory: Memory::Cached),
+    body!("integer", 64, "integer multiplies, shifts and logic"),
+    body!("scatter", 16, "scattered loads from DRAM", memory: Memory::Scattered),
+    body!("atomic", 24, "scattered atomics on a table in L2", memory: Memory::Cached),
+    body!("tensor", 96, "half-precision products on tensor cores",
+        whole_warps: true, oldest_target: 75),
+    body!("softmax", 24, "a mixture: loads from DRAM, exponentials, shuffles and barriers",
+        memory: Memory::Streamed(1), shared: (128, 0), whole_warps: true),
+    body!("lookup", 48, "a mixture: hashed rows from L2, FMAs and square roots",
+        memory: Memory::Cached, whole_warps: true),
+];
+
+pub fn body(name: &str) -> Result<&'static BodyInfo> {
+    BODIES.iter().find(|body| body.name == name).ok_or_else(|| {
+        let names: Vec<_> = BODIES.iter().map(|body| body.name).collect();
+        Error::unknown("body", name, &names)
+    })
+}
+
+impl BodyInfo {
+    /// `target` is the card's compute capability, as 90 for 9.0.
+    pub(super) fn check_launch(&self, threads: u64, target: u32) -> Result<&Self> {
+        let name = self.name;
+        if target < self.oldest_target {
+            let (major, minor) = (self.oldest_target / 10, self.oldest_target % 10);
+            let cause = format!("the body `{name}` needs compute capability {major}.{minor}");
+            return Err(Error::bad_input(cause).remedy("leave it out on this card"));
+        }
+        if self.whole_warps && !threads.is_multiple_of(32) {
+            let cause = format!("the body `{name}` needs whole warps, not {threads} threads");
+            return Err(Error::bad_input(cause).remedy("use a multiple of 32"));
+        }
+        Ok(self)
+    }
+}

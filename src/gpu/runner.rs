@@ -1,0 +1,146 @@
+//! The card at hand.
+
+use super::driver::{Call, Context};
+use super::kernels::Kernels;
+use super::memory::Workspace;
+use super::nvrtc::Compiler;
+use super::sampling::{self, Sample};
+use super::scene::Scene;
+use super::stopwatch::Stopwatch;
+use super::{Gpu, Repeats, card};
+use crate::device::Device;
+use crate::error::{Error, ErrorKind, Result};
+use crate::random::mask_seed;
+use crate::record::{BlockSpan, Card, Measurement};
+use crate::stats;
+use crate::units::Time;
+use crate::workload::{Kernel, Launch};
+
+/// Long enough for an idle card to raise its clocks.
+const WARM_UP_US: f64 = 200_000.0;
+
+pub struct Runner {
+    pub(super) device: Device,
+    gpu: String,
+    driver: String,
+    /// The SM clock of the warm card under no load, or its rated one if that is lower.
+    steady_mhz: f64,
+    /// An event-timed launch of one empty block.
+    pub(super) launch_floor: Time,
+    pub(super) stopwatch: Stopwatch,
+    pub(super) workspace: Workspace,
+    pub(super) kernels: Kernels,
+    /// Last, so that it outlives the handles above.
+    pub(super) context: Context,
+}
+
+impl Runner {
+    /// Fails with [`ErrorKind::NoGpu`] where the driver, NVRTC or a card is missing.
+    pub fn open() -> Result<Self> {
+        let context = Context::open()?;
+        let reported = card::report(&context)?;
+        let device = reported.device()?;
+        let target = 10 * device.capability.major + device.capability.minor;
+        let kernels = Kernels::new(&context, Compiler::load()?, target)?;
+        let mut runner = Self {
+            gpu: reported.name,
+            driver: card::driver_version(&context)?,
+            steady_mhz: 0.0,
+            launch_floor: Time::ZERO,
+            stopwatch: Stopwatch::new(&context, &kernels, device.l2)?,
+            workspace: Workspace::new(&context, device.l2)?,
+            device,
+            kernels,
+            context,
+        };
+        runner.stopwatch.wait(Time::from_us(WARM_UP_US)).issue(&runner.stopwatch.stream)?;
+        let warm_mhz = runner.stopwatch.between_clock_readings(&runner.context, || Ok(()))?;
+        runner.steady_mhz = warm_mhz.min(runner.device.clock_mhz);
+        let empty = Call::plain(runner.kernels.harness(c"empty")?, 1, 32, &[]);
+        runner.launch_floor = runner.time_repeated(&empty, 1)?;
+        Ok(runner)
+    }
+
+    /// The card today, at its steady clock.
+    pub fn card(&self) -> Card {
+        Card {
+            gpu: self.gpu.clone(),
+            driver: self.driver.clone(),
+            nvrtc: self.kernels.compiler.version.clone(),
+            clock_mhz: sampling::to_clock_step(self.steady_mhz),
+            date: jiff::Timestamp::now().strftime("%F").to_string(),
+        }
+    }
+
+    /// The median time of `launches` of one call in a row.
+    pub(super) fn time_repeated(&self, call: &Call, launches: usize) -> Result<Time> {
+        call.issue(&self.stopwatch.stream)?;
+        let take = || self.stopwatch.time(&self.context, std::iter::repeat_n(call, launches));
+        let samples = sampling::unthrottled(15, self.steady_mhz, take)?;
+        Ok(stats::median(samples.iter().map(|sample| sample.time)))
+    }
+
+    /// Prepares one draw of a scene's masks, checks it, and times it.
+    fn sample<'a>(
+        &mut self,
+        launches: &'a [Launch],
+        seed: u64,
+        samples: u32,
+        traced: bool,
+    ) -> Result<(Scene<'a>, Vec<Sample>)> {
+        let scene = Scene::prepare(self, launches, seed, traced)?;
+        let run = || sampling::unthrottled(samples, self.steady_mhz, || scene.run(self));
+        let samples = scene.audit(self).and_then(|()| run());
+        Ok((scene, samples.map_err(|error| explain_fault(error, launches))?))
+    }
+}
+
+impl Gpu for Runner {
+    fn device(&self) -> &Device {
+        &self.device
+    }
+
+    fn measure(&mut self, launches: &[Launch], seed: u64, repeats: Repeats) -> Result<Measurement> {
+        let (scene, samples) = self.sample(launches, mask_seed(seed, 0), repeats.samples, false)?;
+        let mut compiled: Vec<_> = scene.compiled().collect();
+        // Starts and ends come from one run, the middle one, so that they agree with each other.
+        let mut by_time: Vec<_> = samples.iter().collect();
+        by_time.sort_by_key(|sample| sample.time);
+        for (launch, extent) in compiled.iter_mut().zip(&by_time[by_time.len() / 2].extents) {
+            (launch.start_us, launch.end_us) = extent.unzip();
+        }
+        let fresh_mask =
+            |draw| Ok(self.sample(launches, mask_seed(seed, draw), 1, false)?.1[0].time);
+        let fresh_masks_us =
+            repeats.fresh_draws(launches).map(fresh_mask).collect::<Result<_>>()?;
+        Ok(Measurement {
+            card: Card { clock_mhz: sampling::clock_mhz(&samples), ..self.card() },
+            samples_us: samples.iter().map(|sample| sample.time).collect(),
+            fresh_masks_us,
+            launches: compiled,
+        })
+    }
+
+    fn trace(&mut self, launches: &[Launch], seed: u64) -> Result<Vec<BlockSpan>> {
+        self.sample(launches, mask_seed(seed, 0), 1, true)?.0.spans(self)
+    }
+}
+
+/// A fault surfaces as the failure of whichever driver call came next.
+fn explain_fault(error: Error, launches: &[Launch]) -> Error {
+    if error.kind() != ErrorKind::Gpu {
+        return error;
+    }
+    let own = launches.iter().find_map(|launch| match &launch.kernel {
+        Kernel::Own(own) => Some(own),
+        _ => None,
+    });
+    match own {
+        Some(own) => error.at(format_args!("`{}` faulted", own.entry)).at(&own.file_name).remedy(
+            "check the sizes of the buffers in `arguments`, or run this under compute-sanitizer",
+        ),
+        None => error.at("the launch failed").remedy(
+            "if the card drives a display, its watchdog may have ended a long launch; use less work",
+        ),
+    }
+}

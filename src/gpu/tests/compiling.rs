@@ -1,0 +1,58 @@
+use rayon::prelude::*;
+
+use super::*;
+use crate::error::ErrorKind;
+use crate::gpu::BODIES;
+use crate::gpu::nvrtc::Compiler;
+use crate::gpu::program::Program;
+use crate::units::Time;
+
+fn program(kernel: Kernel, schedule: Schedule, listed: bool) -> Program {
+    Program::of(&Launch { schedule, ..launch(kernel, 1) }, listed).unwrap()
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_compiles_every_kernel() {
+    let compiler = Compiler::load().unwrap();
+    let plain = |kernel| program(kernel, Schedule::Hardware, false);
+    let mut hungry = launch(Kernel::Fixed(Time::from_us(1.0)), 1);
+    hungry.block.registers = 96;
+    let own_kernel = include_str!("../../../examples/own-kernel/row_norm.cu");
+    let mut programs = vec![
+        Program::of(&hungry, false).unwrap(),
+        plain(Kernel::Compaction { items: 1 }),
+        plain(own(own_kernel, "row_norm", Vec::new())),
+    ];
+    for (schedule, check) in SCHEDULES.into_iter().flat_map(|it| CHECKS.map(|check| (it, check))) {
+        programs.push(program(body("tile", 1, check), schedule, false));
+    }
+    programs.extend(SCHEDULES.map(|it| program(body("fma", 1, Check::SharedFlag), it, true)));
+    programs.extend(programs.clone().into_iter().map(|program| program.traced(32)));
+    programs.extend(BODIES.iter().map(|it| plain(body(it.name, 1, Check::SharedFlag))));
+    programs.push(Program::harness());
+    // The oldest, the measured and the newest generation, in turn.
+    programs.par_iter().enumerate().for_each(|(number, program)| {
+        let binary = compiler.compile(program, [75, 90, 120][number % 3]);
+        let binary = binary.unwrap_or_else(|error| panic!("{:?}: {error}", program.macros));
+        assert!(binary.cubin.starts_with(b"\x7fELF"), "{}", program.file_name);
+    });
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_errors_point_into_the_users_file() {
+    let compiler = Compiler::load().unwrap();
+    let compile = |source, entry| {
+        compiler.compile(&program(own(source, entry, Vec::new()), Schedule::Hardware, false), 90)
+    };
+    let source = "#include \"blocksim.cuh\"\n__global__ void k() {\n    oops = 1;\n}\n";
+    let error = compile(source, "k").err().unwrap();
+    assert_eq!(error.kind(), ErrorKind::BadInput);
+    assert!(error.to_string().contains("mine.cu(3): error"), "{error}");
+
+    let source = "namespace my { template <int N> __global__ void k(float*) {} }";
+    assert!(compile(source, "my::k<4>").unwrap().entry.to_bytes().starts_with(b"_ZN2my1k"));
+    let error = compile(source, "missing").err().unwrap();
+    assert!(error.to_string().starts_with("mine.cu: there is no kernel `missing`"), "{error}");
+}

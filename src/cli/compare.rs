@@ -1,11 +1,35 @@
 //! `blocksim compare`.
 
-use super::console::Console;
-use crate::error::{Error, Result};
+use std::path::PathBuf;
 
+use super::console::{Console, Format};
+use crate::error::Result;
+use crate::report::Comparison;
+
+const EXAMPLE: &str = "\
+Example:
+  blocksim compare out/h100 out/h200 --out out/both";
+
+/// Lay result folders over one another
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLE)]
+pub struct Args {
+    /// Folders that `run` or `measure` wrote; the others are held against the first
+    #[arg(value_name = "DIR", required = true, num_args = 2..)]
+    folders: Vec<PathBuf>,
+    /// Where the report goes
+    #[arg(long, value_name = "DIR", default_value = "blocksim-out/comparison")]
+    out: PathBuf,
+}
 
-pub fn run(_args: &Args, _console: &Console) -> Result<()> {
-    Err(Error::bad_input("`compare` is not built yet"))
+pub fn run(args: &Args, console: &Console) -> Result<()> {
+    let comparison = Comparison::read(&args.folders)?;
+    let page = comparison.write(&args.out)?;
+    match console.format {
+        Format::Text => console.print(&comparison.to_text()),
+        Format::Csv => console.print(&comparison.table().to_csv()),
+        Format::Json => console.print_json(&serde_json::json!({ "cases": comparison.table() })),
+    }?;
+    console.note(format_args!("Report: {}", page.display()));
+    Ok(())
 }

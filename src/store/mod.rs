@@ -13,9 +13,9 @@ pub use measurements::Store;
 
 use crate::error::{Error, Result};
 
-const FORMAT_VERSION: u64 = 1;
+pub const FORMAT_VERSION: u64 = 1;
 
-fn check_version(version: u64) -> Result<()> {
+pub fn check_version(version: u64) -> Result<()> {
     if version <= FORMAT_VERSION {
         return Ok(());
     }

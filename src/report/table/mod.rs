@@ -49,6 +49,21 @@ impl Table {
         self.rows.push(row);
     }
 
+    pub(super) fn row_count(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(super) fn caption(&self) -> &str {
+        &self.caption
+    }
+
+    /// The table with a last column that holds `cell` in every row.
+    pub(super) fn with_column(mut self, key: &str, cell: Cell) -> Self {
+        self.columns.push(Column { key: key.into(), heading: key.into() });
+        self.rows.iter_mut().for_each(|row| row.push(cell.clone()));
+        self
+    }
+
     /// The table without the columns in which no row has a value.
     pub fn without_empty_columns(self) -> Self {
         let keep: Vec<_> = (0..self.columns.len())

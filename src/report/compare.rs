@@ -1,0 +1,190 @@
+//! Several result folders as one study, with the folder as a further axis.
+
+use std::path::{Path, PathBuf};
+
+use super::folder::{Hashed, Provenance, StoredResult};
+use super::plot::extent;
+use super::sweep::{self, RUN};
+use super::tabulate::{self, Listing};
+use super::{Cell, Table, prose};
+use crate::error::{Error, Result};
+use crate::outcome::{CaseOutcome, Outcome, Ranking};
+use crate::units::Time;
+
+pub struct Comparison(StoredResult);
+
+/// A case, and the first folder's case with the same settings.
+type Pair<'a> = (&'a CaseOutcome, Option<&'a CaseOutcome>);
+
+impl Comparison {
+    pub fn read(dirs: &[PathBuf]) -> Result<Self> {
+        let mut runs: Vec<(String, StoredResult)> = Vec::new();
+        for dir in dirs {
+            let result = StoredResult::read(dir)?;
+            if result.outcome.axes.iter().any(|axis| axis == RUN) {
+                return Err(Error::bad_input("this folder is itself a comparison")
+                    .at(dir.display())
+                    .remedy("give the folders that it compares"));
+            }
+            let mut label = label(dir);
+            if runs.iter().any(|(other, _)| *other == label) {
+                label = format!("{label} ({})", runs.len() + 1);
+            }
+            runs.push((label, result));
+        }
+        Ok(Self::of(runs))
+    }
+
+    fn of(runs: Vec<(String, StoredResult)>) -> Self {
+        let mut provenance = Provenance::of_command("compare");
+        let mut all = Outcome { axes: vec![RUN.into()], ..Outcome::default() };
+        let labels: Vec<_> = runs.iter().map(|(label, _)| label.clone()).collect();
+        for (label, result) in runs {
+            let file = result.to_file();
+            provenance.inputs.push(Hashed::of(&format!("{label}/{}", file.name), file.bytes));
+            let Outcome { axes, cases, rankings, assumptions, warnings, cards, .. } =
+                result.outcome;
+            add_new(&mut all.axes, axes);
+            add_new(&mut all.cards, cards);
+            add_new(&mut all.assumptions, assumptions);
+            all.warnings.extend(warnings.iter().map(|warning| format!("{label}: {warning}")));
+            let named = |ranking: Ranking| Ranking {
+                title: format!("{label}: {}", ranking.title),
+                ..ranking
+            };
+            all.rankings.extend(rankings.into_iter().map(named));
+            all.cases.extend(cases.into_iter().map(|mut case| {
+                case.sweep.insert(RUN.into(), label.as_str().into());
+                case
+            }));
+        }
+        all.title = labels.join(" against ");
+        all.findings =
+            labels.iter().skip(1).map(|label| finding(&all, label, &labels[0])).collect();
+        Self(StoredResult::new(all, provenance))
+    }
+
+    /// Every case, with its time as a multiple of the first folder's.
+    pub fn table(&self) -> Table {
+        let outcome = &self.0.outcome;
+        let axes = [sweep::axes(outcome, &[RUN]), vec![RUN]].concat();
+        let results = [
+            ("measured_us", "Measured (µs)"),
+            ("measured_ratio", "Measured (× first)"),
+            ("predicted_us", "Model (µs)"),
+            ("predicted_ratio", "Model (× first)"),
+            ("calibration", "Fitted"),
+        ];
+        let settings = axes.iter().map(|axis| (*axis, sweep::heading(axis)));
+        let mut table =
+            Table::new(settings.chain(results.map(|(key, heading)| (key, heading.into()))));
+        for pair @ (case, _) in pairs(outcome) {
+            let times = |time| {
+                ratio(pair, time).map(|ratio| Cell::within(ratio, 0.99 * ratio, 1.01 * ratio))
+            };
+            let values = [
+                tabulate::measured(case, super::unit::Unit::MICROSECONDS).into(),
+                times(|case| case.measured_us).into(),
+                Cell::estimate(case.predicted_us, case.low_us, case.high_us),
+                times(|case| Some(case.predicted_us)).into(),
+                case.calibration.into(),
+            ];
+            table.push(axes.iter().map(|axis| sweep::cell(case, axis)).chain(values));
+        }
+        table
+            .captioned(prose::titled(outcome, "Each run's time, and its ratio to the first run's."))
+    }
+
+    /// The table, then a sentence for each later folder.
+    pub fn to_text(&self) -> String {
+        let findings = self.0.outcome.findings.iter().map(|text| super::escape::plain(text) + "\n");
+        self.table().without_empty_columns().to_text() + "\n" + &findings.collect::<String>()
+    }
+
+    /// Writes a report with the folders overlaid, and returns the path of its page.
+    pub fn write(&self, dir: &Path) -> Result<PathBuf> {
+        if StoredResult::read(dir).is_ok_and(|earlier| earlier.command() != self.0.command()) {
+            return Err(Error::bad_input("the comparison would replace the result in this folder")
+                .at(dir.display())
+                .remedy("choose another folder with --out"));
+        }
+        let listing = Listing::new("comparison", self.table());
+        super::publish(&self.0, &[], vec![listing], Vec::new(), dir)
+    }
+}
+
+/// The folder's own name, and nothing of where it lies.
+fn label(dir: &Path) -> String {
+    dir.file_name().map_or_else(|| "run".into(), |name| name.to_string_lossy().into_owned())
+}
+
+fn add_new<T: PartialEq>(known: &mut Vec<T>, items: Vec<T>) {
+    for item in items {
+        if !known.contains(&item) {
+            known.push(item);
+        }
+    }
+}
+
+/// Cases with the same settings come together.
+fn pairs<'a>(outcome: &'a Outcome) -> Vec<Pair<'a>> {
+    let first_run = outcome.cases.first().map(|case| sweep::setting(case, RUN));
+    let groups = sweep::grouped_by(&outcome.cases, &sweep::axes(outcome, &[RUN]));
+    let with_first = |group: Vec<&'a CaseOutcome>| {
+        let first = Some(group[0]).filter(|case| Some(sweep::setting(case, RUN)) == first_run);
+        group.into_iter().map(move |case| (case, first))
+    };
+    groups.into_iter().flat_map(with_first).collect()
+}
+
+fn ratio((case, first): Pair, time: fn(&CaseOutcome) -> Option<Time>) -> Option<f64> {
+    Some(time(case)?.ratio(time(first?).filter(|time| *time > Time::ZERO)?))
+}
+
+fn finding(outcome: &Outcome, label: &str, first: &str) -> String {
+    let mut shared = pairs(outcome);
+    shared.retain(|(case, first)| first.is_some() && sweep::setting(case, RUN) == label);
+    let all = |time| shared.iter().map(|pair| ratio(*pair, time)).collect::<Option<Vec<f64>>>();
+    let measured = all(|case| case.measured_us).map(|ratios| ("measured", ratios));
+    let ratios = measured.or_else(|| Some(("modelled", all(|case| Some(case.predicted_us))?)));
+    let Some((source, ratios)) = ratios.filter(|_| !shared.is_empty()) else {
+        return format!("{label} and {first} have no case in common.");
+    };
+    let mean =
+        libm::exp(ratios.iter().map(|ratio| libm::log(*ratio)).sum::<f64>() / ratios.len() as f64);
+    let (least, most) = extent(ratios.iter().copied());
+    format!(
+        "Over {} in common, {label} takes {mean:.2} times the {source} runtime of {first} \
+         (geometric mean; from {least:.2} to {most:.2}).",
+        prose::counted(ratios.len(), "case")
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::fixtures::{case, outcome};
+
+    #[test]
+    fn cases_are_matched_by_their_settings_not_their_order() {
+        let run = |label: &str, cases| {
+            (label.into(), StoredResult::new(outcome(cases), Provenance::default()))
+        };
+        let before = run("before", vec![case(0.0, 100.0, None), case(50.0, 60.0, None)]);
+        let after = run(
+            "after",
+            vec![case(90.0, 9.0, None), case(50.0, 15.0, None), case(0.0, 100.0, None)],
+        );
+        let comparison = Comparison::of(vec![before, after]);
+        let csv = comparison.table().to_csv();
+        assert_eq!(
+            csv.lines().skip(3).collect::<Vec<_>>(),
+            ["50,before,,,60,1,false", "50,after,,,15,0.25,false", "90,after,,,9,,false"]
+        );
+        assert_eq!(
+            comparison.0.outcome.findings,
+            ["Over 2 cases in common, after takes 0.50 times the modelled runtime of before \
+              (geometric mean; from 0.25 to 1.00)."]
+        );
+    }
+}

@@ -1,0 +1,70 @@
+//! Every file of a report, in memory.
+
+use rayon::prelude::*;
+
+use super::folder::{File, StoredResult};
+use super::plot::Figure;
+use super::tabulate::{self, Listing};
+use super::{figures, numbered, page, trace};
+use crate::device::Device;
+use crate::error::Result;
+
+pub const PAGE: &str = "report.html";
+
+/// `listings` are tables to put before the outcome's own.
+pub fn files(
+    result: &StoredResult,
+    devices: &[Device],
+    mut listings: Vec<Listing>,
+) -> Result<Vec<File>> {
+    let outcome = &result.outcome;
+    listings.extend(tabulate::listings(outcome));
+    let mut figures = figures::all(outcome, devices);
+    let on_page = figures.len();
+    figures.extend(figures::single_panels(&figures));
+    let drawn: Vec<_> = figures.par_iter().map(|figure| (figure, figure.to_svg())).collect();
+
+    let pictures: Result<Vec<_>> =
+        drawn.par_iter().map(|(figure, svg)| pictures(figure, svg)).collect();
+    let mut files: Vec<_> = pictures?.into_iter().flatten().collect();
+    files.extend(listings.iter().flat_map(tables));
+    for (index, timeline) in outcome.timelines.iter().enumerate() {
+        let trace = outcome.cases.get(timeline.case).map(|case| trace::chrome(timeline, case));
+        files.extend(trace.map(|json| File::new(numbered("trace", index) + ".json", json)));
+    }
+    files.push(File::new("citation.bib", page::bibtex(result)));
+    files.push(result.to_file());
+    let html = page::html(result, &drawn[..on_page], &listings, &files);
+    files.push(File::new(PAGE, html));
+    Ok(files)
+}
+
+fn pictures(figure: &Figure, svg: &str) -> Result<Vec<File>> {
+    #[cfg(feature = "print")]
+    let printed = super::plot::Printed::from_svg(svg)?;
+    let file =
+        |extension: &str, bytes| File::new(format!("figures/{}.{extension}", figure.name), bytes);
+    Ok(vec![
+        file("svg", svg.as_bytes().to_vec()),
+        #[cfg(feature = "print")]
+        file("pdf", printed.to_pdf()?),
+        #[cfg(feature = "print")]
+        file("png", printed.to_png()?),
+    ])
+}
+
+fn tables(Listing { name, for_readers, for_programs }: &Listing) -> [File; 4] {
+    let file = |extension: &str, text| File::new(format!("tables/{name}.{extension}"), text);
+    [
+        file("csv", for_programs.to_csv()),
+        file(
+            "json",
+            super::folder::json_by_lines(&serde_json::json!({
+                "format_version": crate::store::FORMAT_VERSION,
+                "rows": for_programs,
+            })),
+        ),
+        file("md", for_readers.to_markdown()),
+        file("tex", for_readers.to_latex(name)),
+    ]
+}

@@ -1,0 +1,163 @@
+//! Whether a second run gave a stored result again, and if not, what differs.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::folder::{Hashed, Origin, Provenance, StoredResult, altered_files};
+use super::{Table, escape, prose};
+use crate::error::{Error, ErrorKind, Result};
+use crate::outcome::Outcome;
+
+/// A terminal is shown no more differences than this.
+const MOST_SHOWN: usize = 20;
+
+/// Where, what is stored, and what there is now.
+type Difference = [String; 3];
+
+pub struct Reproduction {
+    cases: usize,
+    differences: Vec<Difference>,
+    /// What has changed about the run, which may explain a difference but is not one.
+    changes: Vec<String>,
+}
+
+impl Reproduction {
+    /// Holds the result stored in `dir` to a fresh `outcome`, digit for digit.
+    pub fn check(
+        dir: &Path,
+        stored: &StoredResult,
+        outcome: Outcome,
+        origin: &Origin,
+    ) -> Result<Self> {
+        let mut differences = numbers_that_differ(&stored.outcome, outcome);
+        let altered = altered_files(dir)?.into_iter();
+        differences.extend(altered.map(|name| [name, "as written".into(), "altered".into()]));
+        let changes = changes(&stored.provenance, &origin.trace()?.0);
+        Ok(Self { cases: stored.outcome.cases.len(), differences, changes })
+    }
+
+    /// One row for each difference.
+    pub fn table(&self) -> Table {
+        table(&self.differences)
+    }
+
+    pub fn to_json(&self) -> Value {
+        json!({
+            "reproduces": self.differences.is_empty(),
+            "cases": self.cases,
+            "differences": self.table(),
+            "changes": self.changes,
+        })
+    }
+
+    pub fn to_text(&self) -> String {
+        let found = match &self.differences[..] {
+            [] => format!(
+                "It reproduces: {} came out the same.\n",
+                prose::counted(self.cases, "case")
+            ),
+            all => table(&all[..all.len().min(MOST_SHOWN)]).to_text(),
+        };
+        found + &self.changes.iter().map(|change| escape::plain(change) + "\n").collect::<String>()
+    }
+
+    /// An error if it does not reproduce.
+    pub fn verdict(&self) -> Result<()> {
+        match self.differences.len() {
+            0 => Ok(()),
+            count => Err(Error::new(
+                ErrorKind::CheckFailed,
+                format!("it does not reproduce: {}", prose::counted(count, "difference")),
+            )),
+        }
+    }
+}
+
+fn table(differences: &[Difference]) -> Table {
+    let mut table = Table::new([("place", "Place"), ("stored", "Stored"), ("now", "Now")]);
+    differences.iter().for_each(|row| table.push(row.each_ref().map(Into::into)));
+    table
+}
+
+fn numbers_that_differ(stored: &Outcome, mut fresh: Outcome) -> Vec<Difference> {
+    // A large study is stored without its single trials.
+    if stored.cases.iter().all(|case| case.trials_us.is_empty()) {
+        fresh.cases.iter_mut().for_each(|case| case.trials_us.clear());
+    }
+    let mut found = Vec::new();
+    compare("cases", &json!(stored.cases), &json!(fresh.cases), &mut found);
+    compare("rankings", &json!(stored.rankings), &json!(fresh.rankings), &mut found);
+    found
+}
+
+fn compare(place: &str, stored: &Value, now: &Value, found: &mut Vec<Difference>) {
+    match (stored, now) {
+        _ if stored == now => {}
+        (Value::Object(stored), Value::Object(now)) => {
+            for (key, value) in stored {
+                compare(
+                    &format!("{place}.{key}"),
+                    value,
+                    now.get(key).unwrap_or(&Value::Null),
+                    found,
+                );
+            }
+        }
+        (Value::Array(stored), Value::Array(now)) if stored.len() == now.len() => {
+            let pairs = stored.iter().zip(now).enumerate().filter(|(_, (a, b))| a != b);
+            // One time stands for a whole list of them.
+            let most = if stored.iter().all(Value::is_number) { 1 } else { usize::MAX };
+            for (index, (stored, now)) in pairs.take(most) {
+                compare(&format!("{place}[{index}]"), stored, now, found);
+            }
+        }
+        _ => {
+            let brief = |value: &Value| match value {
+                Value::Array(items) => prose::counted(items.len(), "item"),
+                other => other.to_string(),
+            };
+            found.push([place.into(), brief(stored), brief(now)]);
+        }
+    }
+}
+
+fn changes(then: &Provenance, now: &Provenance) -> Vec<String> {
+    let mut changes = Vec::new();
+    if then.version != now.version {
+        changes
+            .push(format!("blocksim {} made the result; this is {}.", then.version, now.version));
+    }
+    if then.manifest.as_ref().map(|m| &m.text) != now.manifest.as_ref().map(|m| &m.text) {
+        changes.push("The manifest has changed.".into());
+    }
+    let parts: [(&str, fn(&Provenance) -> &[Hashed]); 3] =
+        [("input", |p| &p.inputs), ("kernel", |p| &p.kernels), ("device", |p| &p.devices)];
+    for (part, hashes) in parts {
+        let changed = hashes(then).iter().filter(|hashed| !hashes(now).contains(hashed));
+        changes.extend(
+            changed.map(|hashed| format!("The {part} {} has changed or gone.", hashed.name)),
+        );
+    }
+    changes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::fixtures::{case, outcome};
+
+    #[test]
+    fn a_picosecond_is_a_difference() {
+        let with = |measured| outcome(vec![case(0.0, 5.0, None), case(50.0, 3.0, Some(measured))]);
+        assert!(numbers_that_differ(&with(3.0), with(3.0)).is_empty());
+        assert_eq!(
+            numbers_that_differ(&with(3.0), with(3.000_001)),
+            [["cases[1].measured_us", "3.0", "3.000001"].map(String::from)]
+        );
+        assert_eq!(
+            numbers_that_differ(&with(3.0), outcome(Vec::new())),
+            [["cases", "2 items", "0 items"].map(String::from)]
+        );
+    }
+}

@@ -1,0 +1,161 @@
+//! A sweep's axes: their words, their values, and the cases that share them.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::Cell;
+use crate::outcome::{CaseOutcome, Outcome};
+
+/// The axis that tells the folders of a comparison apart.
+pub const RUN: &str = "run";
+pub const SKIP: &str = "skip_pct";
+
+/// What the case has on this axis, whether or not it was swept.
+pub fn setting(case: &CaseOutcome, axis: &str) -> Value {
+    case.sweep.get(axis).cloned().unwrap_or_else(|| match axis {
+        SKIP => case.skip_pct.into(),
+        "pattern" => case.pattern.as_str().into(),
+        "threads" => case.threads.into(),
+        "grid" => case.blocks.into(),
+        "device" => case.device.as_str().into(),
+        "body" | "kernel" => case.kernel.as_str().into(),
+        "refill" => case.refill.name().into(),
+        "launches" => case.parts.into(),
+        "gpus" => case.gpus.into(),
+        "remedy" => case.remedy.as_deref().into(),
+        _ => Value::Null,
+    })
+}
+
+/// The setting as a position on a numeric axis. A grid of several dimensions counts its blocks.
+pub fn number(case: &CaseOutcome, axis: &str) -> Option<f64> {
+    setting(case, axis).as_f64().or(match axis {
+        "grid" => Some(case.blocks as f64),
+        "threads" => Some(case.threads as f64),
+        _ => None,
+    })
+}
+
+pub fn cell(case: &CaseOutcome, axis: &str) -> Cell {
+    match setting(case, axis) {
+        Value::Null => Cell::empty(),
+        Value::String(text) => text.into(),
+        other => other.as_f64().map_or_else(|| other.to_string().into(), Cell::from),
+    }
+}
+
+/// The heading of the axis's column.
+pub fn heading(axis: &str) -> String {
+    match axis {
+        SKIP => "Skipped (%)".into(),
+        "grid" => "Grid (blocks)".into(),
+        "gpus" => "GPUs".into(),
+        "shared_bytes" => "Shared (bytes)".into(),
+        _ => {
+            let mut letters = axis.chars();
+            let first = letters.next().map(|first| first.to_ascii_uppercase());
+            first.into_iter().chain(letters).collect::<String>().replace('_', " ")
+        }
+    }
+}
+
+/// The title of the axis in a figure.
+pub fn title(axis: &str) -> String {
+    match axis {
+        SKIP => "Blocks skipped (%)".into(),
+        "threads" => "Block size (threads)".into(),
+        "grid" => "Grid size (blocks)".into(),
+        "waves" => "Grid size (waves)".into(),
+        "shared_bytes" => "Shared memory per block (bytes)".into(),
+        _ => heading(axis),
+    }
+}
+
+/// The case's settings on these axes, in words: "fma, 256 threads".
+pub fn describe(case: &CaseOutcome, axes: &[&str]) -> String {
+    let words = |axis: &&str| {
+        let cell = cell(case, axis);
+        let value = cell.shown();
+        let counted =
+            |one: &str, many: &str| format!("{value} {}", if value == "1" { one } else { many });
+        match *axis {
+            SKIP => format!("{value} % skipped"),
+            "threads" => counted("thread", "threads"),
+            "grid" => counted("block", "blocks"),
+            "waves" => counted("wave", "waves"),
+            "launches" => counted("launch", "launches"),
+            "gpus" => counted("GPU", "GPUs"),
+            "shared_bytes" => format!("{value} B shared"),
+            "hold" => format!("fixed {}", value.replace('-', " ")),
+            "work_per_thread" => format!("{value} work"),
+            _ if number(case, axis).is_some() => format!("{} {value}", axis.replace('_', " ")),
+            _ => value.to_owned(),
+        }
+    };
+    let known = axes.iter().filter(|axis| !setting(case, axis).is_null());
+    known.map(words).collect::<Vec<_>>().join(", ")
+}
+
+/// The outcome's axes, but for `excepted`.
+pub fn axes<'a>(outcome: &'a Outcome, excepted: &[&str]) -> Vec<&'a str> {
+    outcome.axes.iter().map(String::as_str).filter(|axis| !excepted.contains(axis)).collect()
+}
+
+/// The cases in which the user wrote several launches, as against those cut or remedied by us.
+pub fn scenes(outcome: &Outcome) -> impl Iterator<Item = &CaseOutcome> {
+    let pieces = |case: &CaseOutcome| case.parts.max(1).saturating_mul(case.gpus.max(1));
+    let is_scene = move |case: &&CaseOutcome| {
+        case.launches.len() > 1 && pieces(case) == 1 && case.remedy.is_none()
+    };
+    outcome.cases.iter().filter(is_scene)
+}
+
+/// Cases that agree on all of `axes`, in the order in which each group first appears.
+pub fn grouped_by<'a>(
+    cases: impl IntoIterator<Item = &'a CaseOutcome>,
+    axes: &[&str],
+) -> Vec<Vec<&'a CaseOutcome>> {
+    let groups = groups(cases, |case| settings_key(case, axes));
+    groups.into_iter().map(|(_, members)| members).collect()
+}
+
+/// Text that is equal for cases that agree on all of `axes`.
+pub fn settings_key(case: &CaseOutcome, axes: &[&str]) -> String {
+    // As floats, so that 50 and 50.0 are one value.
+    let exact = |value: Value| value.as_f64().map_or_else(|| value.to_string(), |n| n.to_string());
+    axes.iter().map(|axis| exact(setting(case, axis)) + "\n").collect()
+}
+
+/// Items under their keys, in the order in which each key first appears.
+pub fn groups<T>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> String,
+) -> Vec<(String, Vec<T>)> {
+    let mut places = HashMap::new();
+    let mut groups: Vec<(String, Vec<T>)> = Vec::new();
+    for item in items {
+        let place = *places.entry(key(&item)).or_insert_with_key(|key| {
+            groups.push((key.clone(), Vec::new()));
+            groups.len() - 1
+        });
+        groups[place].1.push(item);
+    }
+    groups
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::fixtures::case;
+
+    #[test]
+    fn settings_read_as_words_whether_swept_or_not() {
+        let mut case = case(99.95, 1.0, None);
+        case.sweep.insert("hold".into(), "total-threads".into());
+        assert_eq!(
+            describe(&case, &["body", "threads", "gpus", "hold", "remedy", SKIP]),
+            "fma, 256 threads, 1 GPU, fixed total threads, 99.95 % skipped"
+        );
+    }
+}

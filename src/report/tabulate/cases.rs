@@ -1,0 +1,148 @@
+//! One row for each case.
+
+use crate::outcome::{CaseOutcome, Outcome};
+use crate::report::accuracy::model_error_pct;
+use crate::report::sweep::{self, SKIP};
+use crate::report::unit::Unit;
+use crate::report::{Cell, Table};
+use crate::sim::Bound;
+use crate::units::Time;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    /// What a paper has room for.
+    Paper,
+    /// Also why each case takes as long as it does.
+    Full,
+}
+
+type Reading = fn(&CaseOutcome) -> Cell;
+
+const DATA: [(&str, Reading); 14] = [
+    ("predicted_us", |case| case.predicted_us.into()),
+    ("low_us", |case| case.low_us.into()),
+    ("high_us", |case| case.high_us.into()),
+    ("measured_us", |case| case.measured_us.into()),
+    ("calibration", |case| case.calibration.into()),
+    ("published", |case| case.published.into()),
+    ("error_pct", |case| error(case).unwrap_or_else(Cell::empty)),
+    ("proportional_us", |case| case.proportional_us.into()),
+    ("interpolated_us", |case| case.interpolated_us.into()),
+    ("blocks_per_sm", |case| case.blocks_per_sm.into()),
+    ("occupancy_pct", |case| Cell::fixed(case.occupancy_pct, 0)),
+    ("waves", |case| Cell::fixed(case.waves, 2)),
+    ("busy_pct", |case| Cell::fixed(case.busy_pct, 0)),
+    ("bound", |case| bound(case.bound).into()),
+];
+
+pub fn for_programs(outcome: &Outcome) -> Table {
+    // A swept `waves` is the grid that was asked for, which the `waves` column repeats.
+    let mut axes = sweep::axes(outcome, &DATA.map(|(key, _)| key));
+    if !axes.contains(&SKIP) {
+        axes.push(SKIP);
+    }
+    let keys = axes.iter().copied().chain(DATA.map(|(key, _)| key));
+    let mut table = Table::new(keys.map(|key| (key, key)));
+    for case in &outcome.cases {
+        let settings = axes.iter().map(|axis| sweep::cell(case, axis));
+        table.push(settings.chain(DATA.map(|(_, reading)| reading(case))));
+    }
+    table
+}
+
+pub fn for_readers(outcome: &Outcome, detail: Detail) -> Table {
+    let unit = Unit::for_cases(&outcome.cases);
+    let axes = if outcome.axes.is_empty() { vec![SKIP] } else { sweep::axes(outcome, &[]) };
+    let any_measured = outcome.cases.iter().any(|case| case.measured_us.is_some());
+    let model = if any_measured { "Model" } else { "Predicted" };
+    let times = ["Measured", "Published", model, "90 % interval"].map(|name| unit.title(name));
+    let rest = ["Error (%)", "Model is", "Occupancy (%)", "Waves", "Busy (%)", "Bound by"];
+    let headings = axes.iter().map(|axis| sweep::heading(axis)).chain(times);
+    let mut table = Table::new(headings.chain(rest.map(String::from)).map(|heading| ("", heading)));
+
+    let full = detail == Detail::Full;
+    for case in &outcome.cases {
+        let estimate = |time| within(unit, time, case.low_us, case.high_us);
+        let (low, high) = (estimate(case.low_us), estimate(case.high_us));
+        let interval = format!("{}–{}", low.shown(), high.shown());
+        let kind = if case.calibration { "fitted" } else { "predicted" };
+        let values = [
+            measured(case, unit).filter(|_| !case.published),
+            measured(case, unit).filter(|_| case.published),
+            Some(estimate(case.predicted_us)),
+            Some(low.shown_as(interval)),
+            error(case),
+            any_measured.then(|| kind.into()),
+            axes.contains(&"threads").then(|| Cell::fixed(case.occupancy_pct, 0)),
+            (full && !axes.contains(&"waves")).then(|| Cell::fixed(case.waves, 1)),
+            full.then(|| Cell::fixed(case.busy_pct, 0)),
+            full.then(|| bound(case.bound).into()),
+        ];
+        let settings = axes.iter().map(|axis| sweep::cell(case, axis));
+        table.push(settings.chain(values.map(Cell::from)));
+    }
+    table.without_empty_columns().captioned(caption(outcome, any_measured))
+}
+
+fn caption(outcome: &Outcome, any_measured: bool) -> String {
+    let about = if any_measured {
+        "Runtime of each case. Error is the model's, against the measurement. A fitted row's \
+         measurement was used to calibrate the model, so it is no test of it and has no error."
+    } else {
+        "Predicted runtime of each case. Nothing here was measured."
+    };
+    crate::report::prose::titled(outcome, about)
+}
+
+/// The measurement, with the digits that its repeats support.
+pub fn measured(case: &CaseOutcome, unit: Unit) -> Option<Cell> {
+    let time = case.measured_us?;
+    let low = case.samples_us.iter().copied().min().unwrap_or(time);
+    let high = case.samples_us.iter().copied().max().unwrap_or(time);
+    Some(within(unit, time, low, high))
+}
+
+pub fn within(unit: Unit, time: Time, low: Time, high: Time) -> Cell {
+    Cell::within(unit.of(time), unit.of(low), unit.of(high))
+}
+
+/// Only of a true prediction.
+fn error(case: &CaseOutcome) -> Option<Cell> {
+    model_error_pct(case).filter(|_| !case.calibration).map(|error| Cell::signed(error, 1))
+}
+
+fn bound(bound: Bound) -> &'static str {
+    match bound {
+        Bound::Launch => "launch",
+        Bound::Dispatch => "dispatch",
+        Bound::Slots => "slots",
+        Bound::Work => "work",
+        Bound::Tail => "tail",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::fixtures::{case, outcome};
+
+    #[test]
+    fn measured_published_fitted_and_predicted_are_told_apart() {
+        let cases = vec![
+            CaseOutcome { calibration: true, ..case(0.0, 400.0, Some(401.234)) },
+            CaseOutcome { published: true, ..case(50.0, 212.345, Some(200.0)) },
+            case(90.0, 51.234, None),
+        ];
+        let markdown = for_readers(&outcome(cases), Detail::Paper).to_markdown();
+        let lines: Vec<_> = markdown.lines().collect();
+        assert_eq!(
+            [lines[0], lines[2], lines[3], lines[4]],
+            [
+                "| Skipped (%) | Measured (µs) | Published (µs) | Model (µs) | 90 % interval (µs) | Error (%) | Model is |",
+                "| 0 | 401.2 | – | 400 | 388–412 | – | fitted |",
+                "| 50 | – | 200.0 | 212 | 206–219 | +6.2 | predicted |",
+                "| 90 | – | – | 51.2 | 49.7–52.8 | – | predicted |",
+            ]
+        );
+    }
+}

@@ -1,0 +1,117 @@
+//! The model's error beside both baselines: in all, by group, and at its worst.
+
+use super::{Listing, cases};
+use crate::outcome::{CaseOutcome, Outcome};
+use crate::report::accuracy::{Accuracy, error_pct, is_judged, model_error_pct};
+use crate::report::sweep::{self, RUN, SKIP};
+use crate::report::unit::Unit;
+use crate::report::{Cell, Table, prose};
+
+const WORST_CASES: usize = 10;
+/// More skip percentages than this are gathered into bands.
+const MOST_PERCENTAGES: usize = 16;
+const BAND_TOPS: [f64; 7] = [0.0, 25.0, 50.0, 75.0, 90.0, 99.0, 100.0];
+
+const BASELINES: &str = "The baselines are mean errors on the same points: time in proportion to \
+    the work left, and a line between the all-working and all-skipping times.";
+
+type Groups<'a> = Vec<(String, Vec<&'a CaseOutcome>)>;
+
+pub fn listings(outcome: &Outcome) -> Vec<Listing> {
+    let judged: Vec<_> = outcome.cases.iter().filter(|case| is_judged(case)).collect();
+    if judged.is_empty() {
+        return Vec::new();
+    }
+    let all = vec![("all".into(), judged.clone())];
+    let mut listings = vec![summary(outcome, "error", "cases", &all)];
+    for axis in [RUN, "device", "kernel", "pattern", SKIP, "threads", "refill", "remedy"] {
+        let groups = match axis {
+            SKIP => by_skip(&judged),
+            _ => sweep::groups(judged.iter().copied(), |case| group_name(case, axis)),
+        };
+        if groups.len() > 1 {
+            let name = format!("error-by-{}", axis.trim_end_matches("_pct"));
+            listings.push(summary(outcome, &name, axis, &groups));
+        }
+    }
+    listings.push(worst(outcome, judged));
+    listings
+}
+
+fn group_name(case: &CaseOutcome, axis: &str) -> String {
+    // A swept body's name tells its amounts of work apart.
+    sweep::cell(case, if axis == "kernel" { "body" } else { axis }).shown().to_owned()
+}
+
+fn by_skip<'a>(judged: &[&'a CaseOutcome]) -> Groups<'a> {
+    let mut cases = judged.to_vec();
+    cases.sort_by(|a, b| a.skip_pct.total_cmp(&b.skip_pct));
+    let exact = sweep::groups(cases.iter().copied(), |case| group_name(case, SKIP));
+    if exact.len() <= MOST_PERCENTAGES {
+        return exact;
+    }
+    sweep::groups(cases, |case| match BAND_TOPS.iter().position(|top| case.skip_pct <= *top) {
+        Some(band @ 1..) => format!("over {} to {}", BAND_TOPS[band - 1], BAND_TOPS[band]),
+        _ => "0".into(),
+    })
+}
+
+fn summary(outcome: &Outcome, name: &str, axis: &str, groups: &Groups) -> Listing {
+    let mut table = Table::new([
+        (axis, &*sweep::heading(axis)),
+        ("points", "Points"),
+        ("mean_error_pct", "Mean (%)"),
+        ("p95_error_pct", "95th pct. (%)"),
+        ("worst_error_pct", "Worst (%)"),
+        ("inside_interval_pct", "In interval (%)"),
+        ("proportional_error_pct", "Proportional (%)"),
+        ("interpolated_error_pct", "Line (%)"),
+    ]);
+    for (group, cases) in groups {
+        let Some(accuracy) = Accuracy::of(cases.iter().copied()) else { continue };
+        let error = |pct: f64| Cell::fixed(pct, 1);
+        table.push([
+            group.into(),
+            accuracy.points.into(),
+            error(accuracy.mean_pct),
+            error(accuracy.p95_pct),
+            error(accuracy.worst_pct),
+            Cell::fixed(accuracy.inside_pct, 0),
+            accuracy.proportional_pct.map(error).into(),
+            accuracy.interpolated_pct.map(error).into(),
+        ]);
+    }
+    let about = format!(
+        "Absolute error of the model's predictions, and the share of measurements inside the 90 % \
+         interval. Calibration points are left out. {BASELINES}"
+    );
+    Listing::new(name, table.captioned(prose::titled(outcome, &about)))
+}
+
+fn worst(outcome: &Outcome, mut judged: Vec<&CaseOutcome>) -> Listing {
+    let miss = |case: &CaseOutcome| model_error_pct(case).map_or(0.0, f64::abs);
+    judged.sort_by(|a, b| miss(b).total_cmp(&miss(a)));
+    let axes = sweep::axes(outcome, &[]);
+    let settings = axes.iter().map(|axis| (*axis, sweep::heading(axis)));
+    let results = [
+        ("measured_us", "Measured (µs)"),
+        ("predicted_us", "Predicted (µs)"),
+        ("error_pct", "Error (%)"),
+        ("proportional_error_pct", "Proportional (%)"),
+        ("interpolated_error_pct", "Line (%)"),
+    ];
+    let mut table = Table::new(settings.chain(results.map(|(key, heading)| (key, heading.into()))));
+    for case in judged.into_iter().take(WORST_CASES) {
+        let errors = [Some(case.predicted_us), case.proportional_us, case.interpolated_us]
+            .map(|time| time.and_then(|time| error_pct(time, case)))
+            .map(|error| error.map(|pct| Cell::signed(pct, 1)).into());
+        let times = [
+            cases::measured(case, Unit::MICROSECONDS).into(),
+            Cell::estimate(case.predicted_us, case.low_us, case.high_us),
+        ];
+        table.push(axes.iter().map(|axis| sweep::cell(case, axis)).chain(times).chain(errors));
+    }
+    let about =
+        "The predictions that miss by most, beside both baselines' errors on the same case.";
+    Listing::new("worst-cases", table.captioned(prose::titled(outcome, about)))
+}

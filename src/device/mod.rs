@@ -17,7 +17,7 @@ pub use description::Description;
 pub use occupancy::{Allocation, Occupancy, Resource};
 pub use reported::Reported;
 pub use steps::Step;
-pub use timing::{Constant, Source, Timing};
+pub use timing::{Constant, Mechanism, Source, Timing};
 
 use crate::units::{Bytes, Time};
 

@@ -2,7 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::dispatch::Wait;
+use super::engine::Trial;
+use super::{Plan, Scene};
+use crate::stats::median;
 use crate::units::Time;
+use crate::workload::Schedule;
+
+/// A cause bounds the runtime if it alone would take this share of it.
+const BOUNDING_SHARE: f64 = 0.5;
+/// Below this busy share, the SMs are mostly waiting for a few blocks.
+const TAIL_BUSY: f64 = 0.7;
 
 /// What most limits a scene's runtime.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,4 +65,83 @@ pub struct Forecast {
     pub bound: Bound,
     /// The scene's launches, in the order given.
     pub launches: Vec<LaunchForecast>,
+}
+
+impl Forecast {
+    /// `kept` are the first trials in full; there is at least one.
+    pub(super) fn new(
+        scene: &Scene<'_>,
+        plan: &Plan<'_>,
+        trials: Vec<Time>,
+        (low, high): (Time, Time),
+        kept: &[Trial],
+    ) -> Self {
+        let middle = median(trials.iter().copied());
+        let distance = |trial: &&Trial| trial.runtime.as_ps().abs_diff(middle.as_ps());
+        let typical = kept.iter().min_by_key(distance).unwrap_or(&kept[0]);
+        let launches = typical.launches.iter().enumerate().map(|(index, span)| LaunchForecast {
+            start: Time::from_ps(span.start),
+            end: Time::from_ps(span.end),
+            blocks_per_sm: plan.launches[index].occupancy.blocks_per_sm,
+            waves: span.items as f64 / plan.capacity(index) as f64,
+            waited: span.waited.map(|wait| explain(wait, index, plan)),
+        });
+        let last_end = typical.launches.iter().map(|span| span.end).max().unwrap_or(0);
+        let busy = typical.busy.ratio(Time::from_ps(last_end.max(1))).min(1.0);
+        let bound = bound(scene, plan, typical, busy);
+        Self { median: middle, low, high, busy, bound, launches: launches.collect(), trials }
+    }
+}
+
+fn bound(scene: &Scene<'_>, plan: &Plan<'_>, trial: &Trial, busy: f64) -> Bound {
+    let (mut running, mut dispatch, mut slots) = (Time::ZERO, Time::ZERO, Time::ZERO);
+    for (index, (span, (launch, model))) in trial.launches.iter().zip(&scene.launches).enumerate() {
+        let hold = plan.turnaround(launch) + plan.check_time(launch, model.behaviour(0));
+        running += Time::from_ps(span.end - span.start);
+        slots += hold.scaled(span.skipped as f64 / plan.capacity(index) as f64);
+        if launch.schedule == Schedule::Hardware {
+            dispatch += Time::from_ns(plan.device.timing.dispatch_ns.value * span.items as f64);
+        }
+    }
+    let bounds = |cause: Time| cause.ratio(trial.runtime) >= BOUNDING_SHARE;
+    match () {
+        () if bounds(trial.runtime.saturating_sub(running.max(dispatch))) => Bound::Launch,
+        () if dispatch >= slots && bounds(dispatch) => Bound::Dispatch,
+        () if bounds(slots) => Bound::Slots,
+        () if busy < TAIL_BUSY => Bound::Tail,
+        () => Bound::Work,
+    }
+}
+
+fn explain(wait: Wait, launch: usize, plan: &Plan<'_>) -> String {
+    let name = |other: usize| match plan.launches[other].launch.name.as_str() {
+        "" => format!("launch {}", other + 1),
+        name => format!("`{name}`"),
+    };
+    match wait {
+        Wait::Stream(other) => format!("after {}, in the same stream", name(other)),
+        Wait::DefaultStream(other) => {
+            format!("after {}: the default stream overlaps with no other", name(other))
+        }
+        Wait::Queue(other) => {
+            format!("behind {}, which was waiting in the same hardware queue", name(other))
+        }
+        Wait::KernelLimit => match plan.device.arch.concurrent_kernels {
+            1 => "the device runs one kernel at a time".to_owned(),
+            limit => format!("the device runs at most {limit} kernels at a time"),
+        },
+        Wait::Behind(other) => format!("behind {}, which still had blocks to place", name(other)),
+        Wait::CarveOut => "busy SMs kept a shared-memory carve-out too small for it".to_owned(),
+        Wait::Room(resource) => {
+            let occupancy = &plan.launches[launch].occupancy;
+            let name = resource.name().replace('_', " ");
+            match occupancy.blocks_per_sm {
+                _ if !occupancy.limited_by.contains(&resource) => {
+                    format!("{name}: taken by other launches")
+                }
+                1 => format!("{name}: 1 block per SM"),
+                blocks => format!("{name}: {blocks} blocks per SM"),
+            }
+        }
+    }
 }

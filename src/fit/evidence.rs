@@ -1,0 +1,94 @@
+//! A kernel's timings, ready to fit: repeats merged, and each with its tolerance.
+
+use super::Observation;
+use crate::device::Device;
+use crate::error::Result;
+use crate::random::mask_seed;
+use crate::sim::{Behaviour, Plan, Refill};
+use crate::stats::median;
+use crate::units::Time;
+use crate::workload::{Launch, Tally};
+
+/// How closely the model is expected to follow a timing: a share of it, plus the timer's noise.
+const TOLERANCE: f64 = 0.004;
+const TOLERANCE_US: f64 = 0.2;
+/// The further share for a partly skipped launch, whose time depends on chance.
+const CHANCE_TOLERANCE: f64 = 0.015;
+/// The most timings of each kind that a fit uses. Beyond it, they are thinned evenly.
+const MOST_ROWS: usize = 96;
+/// Full-size trials of one timing stop at this many, or once they cover this many working blocks.
+const MOST_TRIALS: u64 = 5;
+const ENOUGH_BLOCKS: u64 = 15_000;
+
+pub struct Row<'a> {
+    pub launch: &'a Launch,
+    pub time: Time,
+    pub tally: Tally,
+    pub blocks_per_sm: u32,
+    pub plan: Plan<'a>,
+}
+
+impl Row<'_> {
+    /// The standard deviation of the logarithm of its time about the model's.
+    pub fn tolerance(&self) -> f64 {
+        let partly = self.tally.live > 0 && self.tally.live < self.tally.blocks;
+        TOLERANCE + TOLERANCE_US / self.time.as_us() + CHANCE_TOLERANCE * f64::from(partly)
+    }
+
+    /// The logarithm of `simulated` over its time.
+    pub fn miss(&self, simulated: Time) -> f64 {
+        libm::log(simulated.max(Time::from_ps(1)).ratio(self.time))
+    }
+
+    pub fn simulate(&self, behaviour: &Behaviour) -> Result<Time> {
+        let trials = (ENOUGH_BLOCKS / self.tally.live.max(1)).clamp(1, MOST_TRIALS) as u32;
+        let times = (0..trials).map(|trial| self.plan.runtime(behaviour, trial));
+        Ok(median(times.collect::<Result<Vec<_>>>()?))
+    }
+}
+
+pub struct Evidence<'a> {
+    pub device: &'a Device,
+    pub seed: u64,
+    /// Launches with working blocks, and launches with none; each in rising order of size.
+    pub working: Vec<Row<'a>>,
+    pub idle: Vec<Row<'a>>,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(device: &'a Device, observations: &'a [Observation], seed: u64) -> Result<Self> {
+        let mut sorted: Vec<_> =
+            observations.iter().map(|seen| (seen.launch.tally(mask_seed(seed, 0)), seen)).collect();
+        let size = |(tally, seen): &(Tally, &Observation)| {
+            let block = seen.launch.block;
+            (tally.live, tally.blocks, block.threads.count(), block.registers, block.shared)
+        };
+        sorted.sort_by_key(size);
+        let (mut working, mut idle) = (Vec::new(), Vec::new());
+        let repeats = |a: &_, b: &_| size(a) == size(b) && a.1.launch.mask == b.1.launch.mask;
+        for same in sorted.chunk_by(repeats) {
+            let (tally, launch) = (same[0].0, &same[0].1.launch);
+            let row = Row {
+                launch,
+                time: median(same.iter().map(|seen| seen.1.time)).max(Time::from_ns(1.0)),
+                tally,
+                plan: Plan::new(device, &[launch], Refill::Greedy, seed)?,
+                blocks_per_sm: device.occupancy(&launch.block).blocks_per_sm,
+            };
+            if tally.live > 0 { &mut working } else { &mut idle }.push(row);
+        }
+        Ok(Self { device, seed, working: thinned(working), idle: thinned(idle) })
+    }
+
+    /// The waves that a row's working blocks would fill.
+    pub fn waves(&self, row: &Row<'_>) -> f64 {
+        row.tally.live as f64 / f64::from(self.device.sms * row.blocks_per_sm)
+    }
+}
+
+/// Keeps the first and the last.
+fn thinned(rows: Vec<Row<'_>>) -> Vec<Row<'_>> {
+    let (stride, count) = (rows.len().div_ceil(MOST_ROWS), rows.len());
+    let kept = rows.into_iter().enumerate().filter(|(at, _)| at % stride == 0 || at + 1 == count);
+    kept.map(|(_, row)| row).collect()
+}

@@ -1,0 +1,204 @@
+//! A guess at which resources a kernel leans on, and the parameters that it then has.
+//!
+//! The priors are assumed. They are wide, so they matter only where timings are few.
+
+use std::sync::Arc;
+
+use super::Hints;
+use super::evidence::Evidence;
+use super::least_squares::Prior;
+use crate::device::Mechanism;
+use crate::sim::{Behaviour, Demand, Demands, Sharing, Work};
+use crate::units::Time;
+
+/// The load of a full device on a resource that the kernel leans on, and the doubt in its logarithm.
+const FULL_LOAD: f64 = 4.0;
+const FULL_LOAD_DOUBT: f64 = 1.0;
+/// Knees, less 1. Issue slots run out abruptly; queues for memory grow gradually.
+const SCHEDULER_KNEE: f64 = 5.0;
+const SM_KNEE: f64 = 2.5;
+const CHIP_KNEE: f64 = 2.0;
+const KNEE_DOUBT: f64 = 0.6;
+/// From traces of an H100: a scheduler's three or four oldest warps finish together.
+const FAVOURED_WARPS: f64 = 3.5;
+const FAVOURED_DOUBT: f64 = 0.2;
+/// Absorbed traffic, as a share of L2.
+const ABSORBED: f64 = 0.15;
+const ABSORBED_DOUBT: f64 = 0.15;
+const WARM_UP_DOUBT_US: f64 = 0.2;
+const UNHINDERED_DOUBT: f64 = 2.0;
+/// The share of its stated bandwidth that DRAM delivers, and the doubt in a profiler's bytes.
+const DRAM_EFFICIENCY: f64 = 0.88;
+const HINT_DOUBT: f64 = 0.08;
+/// The prior odds of a guess fall by this factor for each resource beyond the first.
+const FURTHER_RESOURCE: f64 = 0.4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resource {
+    Scheduler,
+    Sm,
+    Chip,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Parameter {
+    /// The logarithm of microseconds.
+    Unhindered,
+    WarmUp,
+    /// The logarithm of a full device's load.
+    Load(Resource),
+    /// The logarithm of the microseconds that a full device's traffic takes, known from a hint.
+    Traffic,
+    Knee(Resource),
+    Favoured,
+    Absorbed,
+}
+
+pub struct Guess<'a> {
+    evidence: &'a Evidence<'a>,
+    skipping: &'a Behaviour,
+    pub resources: Vec<Resource>,
+    parameters: Vec<Parameter>,
+    pub priors: Vec<Prior>,
+    pub start: Vec<f64>,
+}
+
+impl<'a> Guess<'a> {
+    /// Every combination of resources that the hints and the device's mechanisms allow.
+    pub fn all(evidence: &'a Evidence<'a>, skipping: &'a Behaviour, hints: Hints) -> Vec<Self> {
+        use Resource::{Chip, Scheduler, Sm};
+        let timing = &evidence.device.timing;
+        let allowed = |resource: &Resource| match resource {
+            Scheduler => true,
+            Sm => timing.has(Mechanism::SmSharing),
+            Chip => timing.has(Mechanism::ChipSharing),
+        };
+        let combinations: [&[Resource]; 6] =
+            [&[Scheduler], &[Sm], &[Chip], &[Scheduler, Sm], &[Scheduler, Chip], &[Sm, Chip]];
+        let hinted = hints.bytes_per_block.is_some() && allowed(&Chip);
+        combinations
+            .into_iter()
+            .filter(|resources| {
+                resources.iter().all(allowed) && (!hinted || resources.contains(&Chip))
+            })
+            .map(|resources| Self::new(evidence, skipping, resources, hints))
+            .collect()
+    }
+
+    fn new(
+        evidence: &'a Evidence<'a>,
+        skipping: &'a Behaviour,
+        resources: &[Resource],
+        hints: Hints,
+    ) -> Self {
+        let (device, timing) = (evidence.device, &evidence.device.timing);
+        let (unhindered, full_load) = rough(evidence, skipping);
+        let (parameters, priors, start) = Default::default();
+        let mut guess =
+            Self { evidence, skipping, resources: resources.to_vec(), parameters, priors, start };
+        let mut add = |parameter, mean: f64, deviation, start: Option<f64>| {
+            guess.parameters.push(parameter);
+            guess.priors.push(Prior { mean, deviation });
+            guess.start.push(start.unwrap_or(mean));
+        };
+        add(Parameter::Unhindered, libm::log(unhindered), UNHINDERED_DOUBT, None);
+        add(Parameter::WarmUp, 0.0, WARM_UP_DOUBT_US, None);
+        let share = if resources.len() > 1 { 0.8 } else { 1.0 };
+        for &resource in resources {
+            match hints.bytes_per_block.filter(|_| resource == Resource::Chip) {
+                Some(bytes) => {
+                    let warps = f64::from(evidence.working[0].launch.block.warps());
+                    let blocks = f64::from(device.sms * device.arch.warps_per_sm) / warps;
+                    let bytes_per_us = device.bandwidth_gb_s * 1e3 * DRAM_EFFICIENCY;
+                    let traffic_us = blocks * bytes.get().max(1) as f64 / bytes_per_us;
+                    add(Parameter::Traffic, libm::log(traffic_us), HINT_DOUBT, None);
+                }
+                None => {
+                    let start = Some(libm::log(share * full_load));
+                    add(Parameter::Load(resource), libm::log(FULL_LOAD), FULL_LOAD_DOUBT, start);
+                }
+            }
+            let knee = match resource {
+                Resource::Scheduler => SCHEDULER_KNEE,
+                Resource::Sm => SM_KNEE,
+                Resource::Chip => CHIP_KNEE,
+            };
+            add(Parameter::Knee(resource), libm::log(knee), KNEE_DOUBT, None);
+            if resource == Resource::Scheduler && timing.has(Mechanism::OldestFirst) {
+                add(Parameter::Favoured, libm::log(FAVOURED_WARPS), FAVOURED_DOUBT, None);
+            }
+            if resource == Resource::Chip && timing.has(Mechanism::Absorption) {
+                add(Parameter::Absorbed, ABSORBED, ABSORBED_DOUBT, None);
+            }
+        }
+        guess
+    }
+
+    pub fn log_prior(&self) -> f64 {
+        (self.resources.len() - 1) as f64 * libm::log(FURTHER_RESOURCE)
+    }
+
+    pub fn behaviour(&self, values: &[f64]) -> Behaviour {
+        let (device, arch) = (self.evidence.device, &self.evidence.device.arch);
+        let pinned = device.timing.has(Mechanism::Schedulers);
+        let pooled = if pinned { 1.0 } else { f64::from(arch.schedulers_per_sm) };
+        let full = |resource| {
+            f64::from(arch.warps_per_sm)
+                * match resource {
+                    Resource::Scheduler => pooled / f64::from(arch.schedulers_per_sm),
+                    Resource::Sm => 1.0,
+                    Resource::Chip => f64::from(device.sms),
+                }
+        };
+        let mut behaviour = self.skipping.clone();
+        let mut demands = Demands { favoured_warps: f64::INFINITY, ..Demands::none(Time::ZERO) };
+        for (&parameter, &value) in self.parameters.iter().zip(values) {
+            let size = libm::exp(value.clamp(-20.0, 25.0));
+            match parameter {
+                Parameter::Unhindered => demands.unhindered = Time::from_us(size),
+                Parameter::WarmUp => behaviour.warm_up_us = value,
+                Parameter::Load(resource) => {
+                    on(&mut demands, resource).load = size.min(1e3) / full(resource)
+                }
+                Parameter::Traffic => {
+                    demands.chip.load =
+                        size / demands.unhindered.as_us().max(1e-6) / full(Resource::Chip);
+                }
+                Parameter::Knee(resource) => on(&mut demands, resource).knee = 1.0 + size.min(50.0),
+                Parameter::Favoured => demands.favoured_warps = size * pooled,
+                Parameter::Absorbed => {
+                    let l2_us = device.l2.get() as f64 / (device.bandwidth_gb_s * 1e3);
+                    demands.absorbed = Time::from_us(value * l2_us);
+                }
+            }
+        }
+        behaviour.work = Work::Shared(Arc::new(Sharing::new(demands)));
+        behaviour
+    }
+}
+
+fn on(demands: &mut Demands, resource: Resource) -> &mut Demand {
+    match resource {
+        Resource::Scheduler => &mut demands.scheduler,
+        Resource::Sm => &mut demands.sm,
+        Resource::Chip => &mut demands.chip,
+    }
+}
+
+/// Where a fit starts: the unhindered time in microseconds, and a full device's load.
+fn rough(evidence: &Evidence<'_>, skipping: &Behaviour) -> (f64, f64) {
+    let device = evidence.device;
+    let floor = device.timing.launch_floor_us.value + skipping.floor_shift_us;
+    let (mut unhindered, mut full_wave) = (f64::INFINITY, f64::INFINITY);
+    for row in &evidence.working {
+        let running = (row.time.as_us() - floor).max(0.05 * row.time.as_us());
+        let mean_cost = row.tally.work / row.tally.live as f64;
+        unhindered = unhindered.min(running / mean_cost / evidence.waves(row).ceil());
+        let warps = row.tally.work * f64::from(row.launch.block.warps());
+        full_wave =
+            full_wave.min(running * f64::from(device.sms * device.arch.warps_per_sm) / warps);
+    }
+    // Even the quickest timing may be of a block that saturates something.
+    let unhindered = unhindered.min(full_wave / 2.0).max(0.5 * unhindered);
+    (unhindered, (full_wave / unhindered).clamp(0.5, 30.0))
+}

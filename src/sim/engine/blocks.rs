@@ -1,0 +1,178 @@
+//! A block's life: it takes an item, checks its cost, works or exits, and asks for the next.
+
+use rand::Rng;
+
+use super::Engine;
+use super::agenda::Line;
+use crate::record::BlockSpan;
+use crate::sim::speed::share_between;
+use crate::sim::{SlotId, Ticks};
+use crate::units::Time;
+use crate::workload::{Run, Schedule};
+
+// Measured on an H100, from traces; assumed for other devices.
+/// The most by which a slot's turnaround varies, as a share of it.
+const TURNAROUND_JITTER: (u64, u64) = (1, 4);
+/// The standard deviation of a block's work: always, and further on a saturated chip.
+const WORK_JITTER: f32 = 0.002;
+const BANDWIDTH_JITTER: f32 = 0.05;
+/// The share of a flag load that slows down with the chip's other loads.
+const CONGESTED_SHARE: f64 = 0.3;
+
+impl Engine<'_> {
+    /// Starts a new block in `slot`, `delay` from now.
+    #[inline]
+    pub(super) fn start_block(&mut self, id: SlotId, delay: Option<Ticks>) {
+        let slot = &mut self.slots[id as usize];
+        let Some(launch) = &mut self.running[slot.launch as usize] else { return };
+        let sm = &mut self.sms[usize::from(slot.sm)];
+        (slot.age, slot.first_warp) = (self.started, sm.warps_started);
+        sm.warps_started = sm.warps_started.wrapping_add(launch.warps);
+        slot.hand = if launch.schedule == Schedule::Hardware {
+            slot.sm.into()
+        } else {
+            launch.placed as u32
+        };
+        (launch.placed, launch.unplaced) = (launch.placed + 1, launch.unplaced - 1);
+        let turnaround = launch.turnaround;
+        self.start_item(id, turnaround, delay);
+    }
+
+    /// Gives the block in `slot` its next item, after `lead` for getting there.
+    #[inline]
+    pub(super) fn start_item(&mut self, id: SlotId, mut lead: Ticks, delay: Option<Ticks>) {
+        self.started += 1;
+        let slot = &mut self.slots[id as usize];
+        let Some(launch) = &mut self.running[slot.launch as usize] else { return };
+        slot.start = self.now + delay.unwrap_or(0);
+        if launch.schedule == Schedule::AtomicQueue {
+            let timing = &self.plan.device.timing;
+            let served = launch.counter_free.max(self.now);
+            launch.counter_free = served + Time::from_ns(timing.atomic_interval_ns.value).as_ps();
+            lead += served - self.now + Time::from_ns(timing.queue_step_ns.value).as_ps();
+        }
+        let run;
+        (slot.item, run) = match &mut launch.hands {
+            None => {
+                let next = (launch.supply.taken, Run { blocks: 1, cost: launch.supply.run.cost });
+                launch.supply.advance(launch.supply.run.blocks.min(1));
+                next
+            }
+            Some(hands) => {
+                let strides = launch.schedule == Schedule::GridStride && !self.options.trace;
+                let most_skips = if strides { u64::MAX } else { 1 };
+                hands.play(slot.hand as usize, most_skips, &mut launch.supply)
+            }
+        };
+        (slot.cost, slot.checks) = (run.cost, run.blocks as i64 as f32);
+        slot.checking = launch.crowd.is_some();
+        let mut check = launch.check.saturating_mul(run.blocks);
+        if let Some(crowd) = launch.crowd {
+            check = congested(check, self.crowds[crowd].1.congestion());
+        }
+        let mut due = slot.start.saturating_add(lead).saturating_add(check);
+        let mut line = Line::Checking;
+        if run.works() {
+            let sm = &mut self.sms[usize::from(slot.sm)];
+            sm.busy_since = if sm.working == 0 { self.now } else { sm.busy_since };
+            sm.working += 1;
+            if let Some(fixed) = launch.fixed {
+                due = due.saturating_add((fixed * f64::from(run.cost)) as Ticks);
+                line = Line::Working;
+            }
+        }
+        let jitter = self.noise * TURNAROUND_JITTER.0 / TURNAROUND_JITTER.1;
+        match line {
+            _ if delay.is_some() || run.blocks > 1 => self.agenda.set_apart(due, id),
+            Line::Working => self.agenda.set(line, due, 0, id),
+            Line::Checking => {
+                self.agenda.set(line, due, jitter, id);
+                if jitter > 0 {
+                    self.agenda.jitter(jitter, self.random.next_u64());
+                }
+            }
+        }
+    }
+
+    /// The block's timer rings: it has learnt its item's cost, or done its fixed work.
+    #[inline]
+    pub(super) fn ring(&mut self, id: SlotId) {
+        let slot = &mut self.slots[id as usize];
+        let crowd = self.running[slot.launch as usize].as_ref().and_then(|launch| launch.crowd);
+        let (true, Some(crowd)) = (std::mem::take(&mut slot.checking), crowd) else {
+            return self.end_item(id);
+        };
+        let (crowd, sm, block) =
+            (&mut self.crowds[crowd].1, usize::from(slot.sm), slot.arrival(id));
+        if slot.cost > 0.0 {
+            let spread = WORK_JITTER + BANDWIDTH_JITTER * crowd.bandwidth_bound() as f32;
+            let noise = if self.noise > 0 { unit_noise(self.random.next_u64()) } else { 0.0 };
+            crowd.join(self.now, sm, block, slot.cost * (1.0 + spread * noise));
+            self.speeds_changed(sm);
+        } else if self.sms[sm].working > 0 && crowd.wait(sm, block) > 0.0 {
+            crowd.starve(self.now, sm, block, slot.checks);
+        } else {
+            self.end_item(id);
+        }
+    }
+
+    #[inline]
+    pub(super) fn speeds_changed(&mut self, sm: usize) {
+        if self.crowds.len() > 1 {
+            share_between(&mut self.crowds, self.now, sm);
+        }
+        if self.pool.launch.is_some() {
+            self.reweigh(sm);
+        }
+    }
+
+    /// A persistent block goes on to its next item, if there is one. Any other frees its slot.
+    #[inline]
+    pub(super) fn end_item(&mut self, id: SlotId) {
+        let slot = self.slots[id as usize];
+        let (index, sm) = (slot.launch as usize, usize::from(slot.sm));
+        let Some(launch) = &self.running[index] else { return };
+        let span = &mut self.spans[index];
+        span.end = self.now;
+        if slot.cost > 0.0 {
+            let sm = &mut self.sms[sm];
+            sm.working -= 1;
+            sm.busy += Time::from_ps(if sm.working == 0 { self.now - sm.busy_since } else { 0 });
+        }
+        span.skipped -= u64::from(slot.cost > 0.0);
+        if self.options.trace && slot.item < launch.items {
+            self.trace.push(BlockSpan {
+                launch: slot.launch,
+                block: slot.item,
+                sm: slot.sm,
+                start: Time::from_ps(slot.start),
+                end: Time::from_ps(self.now),
+                worked: slot.cost > 0.0,
+            });
+        }
+        let goes_on = match (launch.schedule, &launch.hands) {
+            (Schedule::Hardware, _) => false,
+            (_, Some(hands)) => hands.left(slot.hand as usize) > 0,
+            // It leaves when the counter gives it an item past the last.
+            (_, None) => slot.item < launch.items,
+        };
+        if !goes_on {
+            self.reports.push(self.now, sm, id);
+        } else if !self.joins_crossing(id) {
+            self.start_item(id, 0, None);
+        }
+    }
+}
+
+/// A check's time while loads take `congestion` times as long as usual.
+#[inline]
+pub(super) fn congested(check: Ticks, congestion: f64) -> Ticks {
+    (check as f64 * (1.0 + CONGESTED_SHARE * (congestion - 1.0))) as Ticks
+}
+
+/// A triangular variate of mean 0 and standard deviation 1.
+#[inline]
+fn unit_noise(bits: u64) -> f32 {
+    const SCALE: f32 = 2.449_489_7 / 4_294_967_296.0;
+    ((bits >> 32) as i64 - (bits & 0xFFFF_FFFF) as i64) as f32 * SCALE
+}

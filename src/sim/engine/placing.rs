@@ -1,0 +1,187 @@
+//! The dispatcher's side of a trial: launches become ready, blocks are placed, slots come back.
+
+use std::ops::Range;
+
+use rand::RngExt;
+
+use super::Engine;
+use super::state::{Running, Slot};
+use crate::sim::dispatch::{Wait, deal_in_turns, most_room};
+use crate::sim::speed::{Crowd, Setting};
+use crate::sim::{NEVER, Refill, SlotId, Ticks, Work};
+use crate::workload::Schedule;
+
+// As shares of a slot's turnaround. Measured on an H100, from traces; assumed for other devices.
+/// An SM that is given several blocks at once starts their warps this far apart (5 ns).
+const WARP_START: f64 = 0.034;
+/// SMs start a wave up to this far apart (120 ns).
+const START_JITTER: f64 = 0.8;
+
+/// Buffers kept between placements.
+#[derive(Default)]
+pub struct Scratch {
+    rooms: Vec<(u16, u32)>,
+    sms: Vec<u16>,
+    delays: Vec<Ticks>,
+}
+
+impl Engine<'_> {
+    pub(super) fn release_launches(&mut self) {
+        self.leave_crossing();
+        while let Some(index) = self.streams.release(self.now) {
+            let (plan, behaviour) = (self.plan, self.behaviours[index]);
+            let mut launch =
+                Running::new(plan, index, behaviour, plan.mask_seed(self.options.draw));
+            if let Work::Shared(sharing) = &behaviour.work {
+                let block = &plan.launches[index].launch.block;
+                let setting = Setting::new(plan.device, block, sharing, plan.sm_weight);
+                launch.crowd = Some(self.crowds.len());
+                self.crowds.push((index, Crowd::new(self.now, self.sms.len(), sharing, setting)));
+            }
+            (self.spans[index].items, self.spans[index].skipped) = (launch.items, launch.items);
+            self.running[index] = Some(launch);
+        }
+        self.place(0..0);
+    }
+
+    /// The dispatcher hears that a slot is free.
+    #[inline]
+    pub(super) fn hear(&mut self, id: SlotId) {
+        let index = self.slots[id as usize].launch as usize;
+        // The usual case: the front launch waits for room, and its next block takes this slot.
+        if self.blocked == Some(index)
+            && self.plan.refill == Refill::Greedy
+            && let Some(launch) = &self.running[index]
+            && launch.unplaced > 1
+        {
+            if !self.joins_crossing(id) {
+                self.start_block(id, None);
+            }
+        } else {
+            self.free_and_place(id);
+        }
+    }
+
+    fn free_and_place(&mut self, id: SlotId) {
+        self.leave_crossing();
+        let Slot { launch: index, sm, .. } = self.slots[id as usize];
+        let (index, sm) = (index as usize, usize::from(sm));
+        self.rooms.release(sm, &self.plan.launches[index].footprint);
+        self.spare_slots.push(id);
+        if let Some(launch) = &mut self.running[index] {
+            launch.resident -= 1;
+        }
+        self.end_if_done(index);
+        let drains = match self.plan.refill {
+            Refill::Greedy | Refill::Static => return self.place(sm..sm + 1),
+            Refill::SmDrain => 1,
+            Refill::TpcDrain => self.plan.device.arch.sms_per_tpc as usize,
+            Refill::Barrier => self.sms.len(),
+        };
+        let first = sm - sm % drains;
+        let together = first..(first + drains).min(self.sms.len());
+        if self.rooms.is_idle(sm) && together.clone().all(|sm| self.rooms.is_idle(sm)) {
+            self.place(together);
+        }
+    }
+
+    fn end_if_done(&mut self, index: usize) {
+        let done = |launch: &mut Running<'_>| launch.resident == 0 && launch.unplaced == 0;
+        let Some(launch) = self.running[index].take_if(done) else { return };
+        self.streams.end(index, self.now);
+        if let Some(crowd) = launch.crowd {
+            self.crowds.remove(crowd);
+            for later in self.crowds[crowd..].iter().map(|later| later.0) {
+                self.running[later]
+                    .iter_mut()
+                    .for_each(|later| later.crowd = later.crowd.map(|at| at - 1));
+            }
+        }
+    }
+
+    /// Lets launches place blocks, front first. One that was blocked looks only at `freed`.
+    pub(super) fn place(&mut self, freed: Range<usize>) {
+        while let Some(index) = self.streams.front() {
+            let at_once = self.blocked != Some(index);
+            let started = self.spans[index].start != NEVER;
+            self.place_blocks(index, if at_once { None } else { Some(freed.clone()) });
+            let unplaced = self.running[index].as_ref().map_or(0, |launch| launch.unplaced);
+            if !started {
+                self.note_wait(index, at_once && unplaced > 0);
+            }
+            if unplaced > 0 {
+                self.blocked = Some(index);
+                return;
+            }
+            self.blocked = None;
+            self.streams.pop_front(self.now);
+            // A launch of no blocks is over at once.
+            let span = &mut self.spans[index];
+            (span.start, span.end) = (span.start.min(self.now), span.end.max(self.now));
+            self.end_if_done(index);
+        }
+    }
+
+    /// Keeps what last held back a launch's first block or, failing that, its later ones.
+    fn note_wait(&mut self, index: usize, lacks_room: bool) {
+        let (footprint, span) = (&self.plan.launches[index].footprint, &mut self.spans[index]);
+        let wait = &mut self.streams.waits[index];
+        if lacks_room && (span.start == NEVER || wait.is_none()) {
+            let only_carve_out = |sm| {
+                self.rooms.lacks_carve_out(sm, footprint) && !self.rooms.is_full(sm, footprint)
+            };
+            *wait = Some(match (0..self.sms.len()).any(only_carve_out) {
+                true => Wait::CarveOut,
+                false => Wait::Room(self.rooms.tightest(0, footprint).1),
+            });
+        }
+        span.waited = *wait;
+    }
+
+    fn place_blocks(&mut self, index: usize, only: Option<Range<usize>>) {
+        let Some(launch) = &self.running[index] else { return };
+        let (footprint, layout) = (&self.plan.launches[index].footprint, &self.plan.layout);
+        let mut scratch = std::mem::take(&mut self.scratch);
+        let dealt = launch.hands.as_ref().filter(|_| launch.schedule == Schedule::Hardware);
+        let room = |sm: u16| {
+            let due = dealt.map_or(u64::MAX, |hands| hands.left(sm.into()));
+            (sm, u64::from(self.rooms.room(sm.into(), footprint)).min(due) as u32)
+        };
+        scratch.rooms.clear();
+        match only.clone() {
+            Some(sms) => scratch.rooms.extend(sms.map(|sm| room(sm as u16))),
+            None => scratch.rooms.extend(layout.ties.iter().map(|&sm| room(sm))),
+        }
+        scratch.sms.clear();
+        scratch.sms.extend(most_room(&scratch.rooms, launch.unplaced));
+        let warp_start =
+            launch.warps as f64 * WARP_START * self.plan.device.timing.turnaround_ns.value * 1e3;
+        if only.is_none() {
+            deal_in_turns(&mut scratch.sms, layout, &mut self.random);
+            let spread = (self.noise as f64 * START_JITTER) as Ticks;
+            scratch.delays.clear();
+            scratch.delays.extend(self.sms.iter().map(|_| self.random.random_range(0..=spread)));
+        }
+        for &sm in &scratch.sms {
+            let delay = only.is_none().then(|| {
+                let delay = &mut scratch.delays[usize::from(sm)];
+                std::mem::replace(delay, *delay + warp_start as Ticks)
+            });
+            self.rooms.take(sm.into(), footprint);
+            let id = self.new_slot(Slot { launch: index as u32, sm, ..Slot::default() });
+            self.start_block(id, delay);
+            self.spans[index].start = self.spans[index].start.min(self.slots[id as usize].start);
+        }
+        if let Some(launch) = &mut self.running[index] {
+            launch.resident += scratch.sms.len() as u64;
+        }
+        self.scratch = scratch;
+    }
+
+    fn new_slot(&mut self, slot: Slot) -> SlotId {
+        let id = self.spare_slots.pop().unwrap_or(self.slots.len() as SlotId);
+        self.slots.resize(self.slots.len().max(id as usize + 1), slot);
+        self.slots[id as usize] = slot;
+        id
+    }
+}

@@ -1,0 +1,53 @@
+//! From trials to a 90 % interval for a measurement, and when to stop adding trials.
+
+use crate::stats::quantile;
+use crate::units::Time;
+
+/// A normal distribution's 95th percentile, in standard deviations.
+const NORMAL_95: f64 = 1.645;
+/// A measurement is the median of several launches. For seven, its 5th percentile is this
+/// percentile of single launches.
+const MEDIAN_OF_SEVEN: f64 = 0.225;
+/// Trials stop once the median is known this well: as a share of it, or of the interval's width.
+const TIGHT_ENOUGH: f64 = 0.002;
+const TIGHT_WITHIN_INTERVAL: f64 = 0.1;
+
+/// `sorted` trials differ by chance alone, which a median averages, unless `differ_in_kind`:
+/// in their masks, or in their account of the kernel. `error` is the model's own.
+pub fn interval(sorted: &[Time], differ_in_kind: bool, error: f64) -> (Time, Time) {
+    let tail = if differ_in_kind { 0.05 } else { MEDIAN_OF_SEVEN };
+    let median = quantile(sorted, 0.5);
+    let reach = |share: f64| {
+        let spread = libm::log(quantile(sorted, share).as_us() / median.as_us());
+        libm::exp(libm::hypot(if spread.is_finite() { spread } else { 0.0 }, NORMAL_95 * error))
+    };
+    (median.scaled(1.0 / reach(tail)), median.scaled(reach(1.0 - tail)))
+}
+
+/// Whether further trials would move the median by little.
+pub fn is_settled(sorted: &[Time], (low, high): (Time, Time)) -> bool {
+    // One standard error of the median's rank, on each side.
+    let ranks = 0.5 / (sorted.len() as f64).sqrt();
+    let doubt =
+        quantile(sorted, 0.5 + ranks).saturating_sub(quantile(sorted, 0.5 - ranks)).scaled(0.5);
+    let median = quantile(sorted, 0.5);
+    doubt <= median.scaled(TIGHT_ENOUGH).max(high.saturating_sub(low).scaled(TIGHT_WITHIN_INTERVAL))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_trials_leave_only_the_models_error() {
+        let (low, high) = interval(&[Time::from_us(100.0); 8], false, 0.01);
+        assert!((low.as_us() - 98.37).abs() < 0.01 && (high.as_us() - 101.66).abs() < 0.01);
+    }
+
+    #[test]
+    fn fresh_masks_keep_their_whole_spread() {
+        let trials: Vec<_> = (100..=200).map(|us| Time::from_us(us.into())).collect();
+        let (low, high) = interval(&trials, true, 0.0);
+        assert_eq!((low.as_us().round(), high.as_us().round()), (105.0, 195.0));
+    }
+}

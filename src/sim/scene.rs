@@ -1,0 +1,91 @@
+//! Launches on a device, and the trials that forecast their runtime.
+
+use rayon::prelude::*;
+
+use super::engine::{Options, Trial};
+use super::interval::{interval, is_settled};
+use super::{Forecast, KernelModel, Plan, Refill};
+use crate::device::Device;
+use crate::error::Result;
+use crate::record::BlockSpan;
+use crate::stats::sorted;
+use crate::units::Time;
+use crate::workload::Launch;
+
+/// Without a set number, trials double from the least until the interval is settled, they reach
+/// the most, or they have simulated this many blocks one by one.
+const LEAST_TRIALS: u32 = 16;
+const MOST_TRIALS: u32 = 256;
+const MOST_EFFORT: u64 = 20_000_000;
+/// Trials played at once, which bounds the memory that their results take.
+const BATCH: u32 = 1024;
+
+/// Launches that the host issues together, in order, each with its kernel's model.
+pub struct Scene<'a> {
+    pub device: &'a Device,
+    pub launches: Vec<(&'a Launch, &'a KernelModel)>,
+    pub refill: Refill,
+    pub seed: u64,
+}
+
+impl Scene<'_> {
+    /// Runs `trials` trials, or as many as the interval needs. A trial depends only on the seed
+    /// and its number, so the result has the same bits at any thread count.
+    pub fn forecast(&self, trials: Option<u32>) -> Result<Forecast> {
+        let plan = self.plan()?;
+        let (mut times, mut effort) = (Vec::new(), 0);
+        let mut kept: Vec<Trial> = Vec::new();
+        loop {
+            let done = times.len() as u32;
+            let until = trials.map_or((2 * done).max(2), |trials| trials.clamp(1, done + BATCH));
+            let batch = (done..until)
+                .into_par_iter()
+                .map(|trial| self.play(&plan, Options::of_trial(trial)));
+            for trial in batch.collect::<Result<Vec<_>>>()? {
+                times.push(trial.runtime);
+                effort += trial.effort;
+                if kept.len() < MOST_TRIALS as usize {
+                    kept.push(trial);
+                }
+            }
+            let in_order = sorted(times.iter().copied());
+            let bounds = self.interval(&in_order);
+            let settled = until >= LEAST_TRIALS && is_settled(&in_order, bounds);
+            let enough = settled || until >= MOST_TRIALS || effort >= MOST_EFFORT;
+            if trials.map_or(enough, |trials| until >= trials) {
+                return Ok(Forecast::new(self, &plan, times, bounds, &kept));
+            }
+        }
+    }
+
+    /// The runtime of one trial.
+    pub fn runtime(&self, trial: u32) -> Result<Time> {
+        Ok(self.play(&self.plan()?, Options::of_trial(trial))?.runtime)
+    }
+
+    /// Where and when each block of the first trial ran.
+    pub fn trace(&self) -> Result<Vec<BlockSpan>> {
+        let options = Options { trace: true, ..Options::of_trial(0) };
+        let mut blocks = self.play(&self.plan()?, options)?.blocks;
+        blocks.sort_unstable_by_key(|block| (block.launch, block.block));
+        Ok(blocks)
+    }
+
+    pub(super) fn plan(&self) -> Result<Plan<'_>> {
+        let launches: Vec<_> = self.launches.iter().map(|launch| launch.0).collect();
+        Plan::new(self.device, &launches, self.refill, self.seed)
+    }
+
+    pub(super) fn play(&self, plan: &Plan<'_>, options: Options) -> Result<Trial> {
+        let behaviours = self.launches.iter().map(|launch| launch.1.behaviour(options.trial));
+        plan.play(&behaviours.collect::<Vec<_>>(), options)
+    }
+
+    fn interval(&self, sorted: &[Time]) -> (Time, Time) {
+        let differ = |(launch, model): &(&Launch, &KernelModel)| {
+            launch.mask.varies() || model.behaviours.len() > 1
+        };
+        let error = self.launches.iter().map(|launch| launch.1.error).fold(0.0, f64::max);
+        interval(sorted, self.launches.iter().any(differ), error)
+    }
+}

@@ -1,0 +1,62 @@
+//! The chip's shared bandwidth, as a clock that runs slow.
+//!
+//! Bandwidth slows all SMs by one factor. Their deadlines are kept on this clock, so a change in
+//! demand moves none of them.
+
+use super::Sharing;
+use crate::sim::{NEVER, Ticks};
+
+/// The share of the traffic that a cache takes until it is full. Assumed: the stores of a copy.
+const ABSORBED_SHARE: f64 = 0.5;
+
+pub struct ChipClock {
+    /// The real time at which the other fields held.
+    real: Ticks,
+    pub now: Ticks,
+    /// Ticks of this clock in a real one.
+    pub speed: f64,
+    /// The share of the bandwidth in use, before `throttle`.
+    pub utilisation: f64,
+    /// What other kernels leave of `speed`.
+    pub throttle: f64,
+    /// Bandwidth time that the cache can still absorb.
+    credit: f64,
+}
+
+impl ChipClock {
+    pub fn new(real: Ticks, sharing: &Sharing) -> Self {
+        let credit = sharing.demands.absorbed.as_ps() as f64;
+        Self { real, now: real, speed: 1.0, utilisation: 0.0, throttle: 1.0, credit }
+    }
+
+    #[inline]
+    pub fn advance(&mut self, real: Ticks) {
+        let elapsed = (real - self.real) as i64 as f64;
+        self.now += (elapsed * self.speed + 0.5) as i64 as Ticks;
+        self.real = real;
+        if self.credit > 0.0 {
+            self.credit -= elapsed * self.absorbing();
+        }
+    }
+
+    /// Sets the speed for the SMs' joint `load`, and returns the real time of the next event:
+    /// `deadline` on this clock, or the cache filling.
+    #[inline]
+    pub fn plan(&mut self, sharing: &Sharing, load: f64, deadline: Ticks) -> Ticks {
+        let load = if self.credit > 0.0 { load * (1.0 - ABSORBED_SHARE) } else { load };
+        let speed = f64::from(sharing.chip.speed(load as f32));
+        (self.speed, self.utilisation) = (speed * self.throttle, speed * load);
+        if deadline == NEVER {
+            return NEVER;
+        }
+        let mut wait = deadline.saturating_sub(self.now) as f64 / self.speed;
+        if self.credit > 0.0 {
+            wait = wait.min(self.credit / self.absorbing());
+        }
+        self.real.saturating_add((wait + 1.0) as Ticks)
+    }
+
+    fn absorbing(&self) -> f64 {
+        self.utilisation * ABSORBED_SHARE / (1.0 - ABSORBED_SHARE)
+    }
+}

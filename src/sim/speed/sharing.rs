@@ -1,0 +1,185 @@
+//! A kernel's demands on shared resources, and the speeds that follow from them.
+
+use crate::units::Time;
+
+/// More warps than any scheduler holds.
+pub const MOST_WARPS: usize = 128;
+/// Warps younger than this many others get only [`LEAST_SPEED`].
+const RANKS: usize = 64;
+/// Keeps a starved warp's time to finish finite.
+const LEAST_SPEED: f64 = 1e-5;
+/// A skipping block's wait grows as this power of its scheduler's utilisation. Measured on an
+/// H100, from traces: next to nothing at 73 %, a fifth of the limit at 93 %.
+pub const STARVATION_POWER: i32 = 20;
+const CURVE_STEPS: usize = 64;
+
+/// What one warp asks of one resource.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Demand {
+    /// The share of the resource that the warp would use at full speed.
+    pub load: f64,
+    /// How sharply saturation sets in: at total load `x`, speed is `(1 + x^knee)^(-1/knee)`.
+    pub knee: f64,
+}
+
+impl Demand {
+    pub const NONE: Self = Self { load: 0.0, knee: 1.0 };
+
+    fn speed(self, total_load: f64) -> f64 {
+        if total_load == 0.0 {
+            return 1.0;
+        }
+        libm::pow(1.0 + libm::pow(total_load, self.knee), -1.0 / self.knee)
+    }
+}
+
+/// What a working block's warps ask of the hardware.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Demands {
+    /// A block of cost 1, if nothing held it back.
+    pub unhindered: Time,
+    pub scheduler: Demand,
+    /// How many of a scheduler's oldest warps share it equally. A fraction blends two counts.
+    pub favoured_warps: f64,
+    pub sm: Demand,
+    pub sm_load_is_per_block: bool,
+    pub chip: Demand,
+    /// How much of the chip's time a cache saves at the start of a launch.
+    pub absorbed: Time,
+}
+
+impl Demands {
+    pub fn none(unhindered: Time) -> Self {
+        Self {
+            unhindered,
+            scheduler: Demand::NONE,
+            favoured_warps: 1.0,
+            sm: Demand::NONE,
+            sm_load_is_per_block: false,
+            chip: Demand::NONE,
+            absorbed: Time::ZERO,
+        }
+    }
+}
+
+/// [`Demand::speed`] as a table, since the event loop cannot afford two powers an event.
+#[derive(Debug)]
+pub struct Curve([f32; CURVE_STEPS + 2]);
+
+impl Curve {
+    fn new(demand: Demand) -> Self {
+        Self(std::array::from_fn(|step| match demand.load {
+            0.0 => 1.0,
+            _ => demand.speed(step as f64 / CURVE_STEPS as f64) as f32,
+        }))
+    }
+
+    /// The table covers loads up to 1; beyond it, `speed(x) = speed(1/x) / x`.
+    #[inline]
+    pub fn speed(&self, total_load: f32) -> f32 {
+        let (load, scale) =
+            if total_load > 1.0 { (1.0 / total_load, 1.0 / total_load) } else { (total_load, 1.0) };
+        let position = load * CURVE_STEPS as f32;
+        let step = (position as usize).min(CURVE_STEPS);
+        let (left, right) = (self.0[step], self.0[step + 1]);
+        scale * (left + (right - left) * (position - step as f32))
+    }
+}
+
+/// The speeds of a scheduler's warps, oldest first, where 1 is unhindered.
+#[derive(Debug)]
+pub struct Ranks {
+    pub speed: [f32; MOST_WARPS],
+    pub slowness: [f32; MOST_WARPS],
+}
+
+/// [`Demands`], tabulated for the event loop.
+#[derive(Debug)]
+pub struct Sharing {
+    pub(crate) demands: Demands,
+    pub(super) sm: Curve,
+    pub(super) chip: Curve,
+    /// By the number of warps, up to the favoured count; further warps change nothing for older ones.
+    ranks: Vec<Ranks>,
+    /// By the number of warps: the sum of their speeds.
+    pub(super) throughput: [f32; MOST_WARPS + 1],
+    /// By the number of older warps: a skipping block's wait, as a share of the longest.
+    pub(super) starvation: [f32; MOST_WARPS + 1],
+}
+
+impl Sharing {
+    pub fn new(demands: Demands) -> Self {
+        let issue = demands.scheduler;
+        let mut throughput = [0.0; MOST_WARPS + 1];
+        for warps in 1..=MOST_WARPS {
+            let least = throughput[warps - 1] + LEAST_SPEED;
+            throughput[warps] = match warps as f64 {
+                count if issue.load == 0.0 => count,
+                count if warps <= RANKS => least.max(count * issue.speed(count * issue.load)),
+                _ => least,
+            };
+        }
+        let favoured = demands.favoured_warps.clamp(1.0, RANKS as f64);
+        let (fewer, more) = (favoured as usize, favoured.ceil() as usize);
+        // The favoured warps split what they achieve together; each younger one gets what it adds.
+        let speed = |sharers: usize, rank: usize| match rank < sharers {
+            true => throughput[sharers] / sharers as f64,
+            false => throughput[rank + 1] - throughput[rank],
+        };
+        let ranks = (0..=more).map(|warps| {
+            let speed: [f32; MOST_WARPS] = std::array::from_fn(|rank| {
+                let (low, high) = (speed(warps.min(fewer), rank), speed(warps, rank));
+                (low + (high - low) * favoured.fract()) as f32
+            });
+            Ranks { speed, slowness: speed.map(f32::recip) }
+        });
+        Self {
+            demands,
+            sm: Curve::new(demands.sm),
+            chip: Curve::new(demands.chip),
+            ranks: ranks.collect(),
+            throughput: throughput.map(|total| total as f32),
+            starvation: throughput.map(|total| starving((total * issue.load).min(1.0) as f32)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn ranks(&self, warps: usize) -> &Ranks {
+        &self.ranks[warps.min(self.ranks.len() - 1)]
+    }
+}
+
+/// `utilisation` to the [`STARVATION_POWER`]. `powi` may round differently on each platform.
+#[inline]
+pub fn starving(utilisation: f32) -> f32 {
+    const { assert!(STARVATION_POWER == 20) };
+    let square = utilisation * utilisation;
+    let fifth = square * square * utilisation;
+    let tenth = fifth * fifth;
+    // Flushes values that would be subnormal, and so slow, once squared.
+    if tenth < 1e-6 { 0.0 } else { tenth * tenth }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_follows_the_formula_on_both_sides_of_saturation() {
+        let curve = Curve::new(Demand { load: 1.0, knee: 2.0 });
+        for load in [0.0f32, 0.3, 1.0, 2.5, 400.0] {
+            let exact = 1.0 / load.hypot(1.0);
+            assert!((curve.speed(load) / exact - 1.0).abs() < 1e-4, "{load}");
+        }
+    }
+
+    #[test]
+    fn the_oldest_warps_take_a_saturated_scheduler() {
+        let scheduler = Demand { load: 0.25, knee: 40.0 };
+        let demands = Demands { scheduler, favoured_warps: 4.0, ..Demands::none(Time::ZERO) };
+        let sharing = Sharing::new(demands);
+        let speeds = &sharing.ranks(8).speed[..8];
+        assert!(speeds[..4].iter().all(|&speed| speed > 0.98), "{speeds:?}");
+        assert!(speeds[4..].iter().sum::<f32>() < 0.08, "{speeds:?}");
+    }
+}

@@ -61,9 +61,10 @@ impl Compiler {
     }
 
     fn failure(&self, program: &Program, target: u32, status: nvrtcResult, log: &str) -> Error {
+        let is_about_entry = |line: &str| line.starts_with("__nv_name_map");
         match (status, &program.entry) {
             (nvrtcResult::NVRTC_ERROR_COMPILATION, Some(entry))
-                if log.contains("__nv_name_map") && !log.contains(&program.file_name) =>
+                if log.lines().find(|line| line.contains(" error: ")).is_some_and(is_about_entry) =>
             {
                 Error::bad_input(format!("there is no kernel `{entry}` in it"))
                     .at(&program.file_name)

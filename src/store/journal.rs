@@ -103,8 +103,8 @@ fn whole_lines(file: &File, path: &Path) -> Result<Vec<u8>> {
 /// The start of a JSON object, perhaps with the zeros that a power cut leaves after it.
 fn is_torn(line: &[u8]) -> bool {
     let written = line.split(|&byte| byte == 0).next().unwrap_or_default();
-    let cut_short =
-        serde_json::from_slice::<IgnoredAny>(written).is_err_and(|error| error.is_eof());
+    let cut_short = serde_json::from_slice::<IgnoredAny>(written)
+        .is_err_and(|error| error.column() >= written.len());
     written.first().is_none_or(|&byte| byte == b'{') && (cut_short || written.len() < line.len())
 }
 

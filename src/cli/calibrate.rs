@@ -44,10 +44,15 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
 
     let mut table = Table::new([("constant", "Constant"), ("value", "Value")]);
     for (key, constant) in device.timing_constants() {
-        let value = &constant.value;
-        match (constant.source, value.as_float()) {
-            (Source::Measured, Some(number)) => table.push([Cell::from(key), Cell::from(number)]),
-            (Source::Measured, None) => table.push([key, value.to_string()].map(Cell::from)),
+        let value = constant.value;
+        let cell =
+            match (value.as_float().or(value.as_integer().map(|n| n as f64)), value.as_array()) {
+                (Some(number), _) => Cell::from(number),
+                (_, groups) => Cell::from(value.to_string())
+                    .shown_as(format!("{} groups", groups.map_or(0, Vec::len))),
+            };
+        match constant.source {
+            Source::Measured => table.push([Cell::from(key), cell]),
             _ => console.warn(format_args!("`{key}` could not be found on this card")),
         }
     }

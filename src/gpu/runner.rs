@@ -4,7 +4,7 @@ use super::driver::{Call, Context};
 use super::kernels::Kernels;
 use super::memory::Workspace;
 use super::nvrtc::Compiler;
-use super::sampling::{self, Sample};
+use super::sampling::{PAUSE, Sample, SteadyClock};
 use super::scene::Scene;
 use super::stopwatch::Stopwatch;
 use super::{Gpu, Repeats, card};
@@ -23,8 +23,7 @@ pub struct Runner {
     pub(super) device: Device,
     gpu: String,
     driver: String,
-    /// The SM clock of the warm card under no load, or its rated one if that is lower.
-    steady_mhz: f64,
+    clock: SteadyClock,
     /// An event-timed launch of one empty block.
     pub(super) launch_floor: Time,
     pub(super) stopwatch: Stopwatch,
@@ -45,7 +44,7 @@ impl Runner {
         let mut runner = Self {
             gpu: reported.name,
             driver: card::driver_version(&context)?,
-            steady_mhz: 0.0,
+            clock: SteadyClock::new(device.clock_mhz),
             launch_floor: Time::ZERO,
             stopwatch: Stopwatch::new(&context, &kernels, device.l2)?,
             workspace: Workspace::new(&context, device.l2)?,
@@ -53,31 +52,52 @@ impl Runner {
             kernels,
             context,
         };
-        runner.stopwatch.wait(Time::from_us(WARM_UP_US)).issue(&runner.stopwatch.stream)?;
-        let warm_mhz = runner.stopwatch.between_clock_readings(&runner.context, || Ok(()))?;
-        runner.steady_mhz = warm_mhz.min(runner.device.clock_mhz);
+        runner.idle(Time::from_us(WARM_UP_US))?;
         let empty = Call::plain(runner.kernels.harness(c"empty")?, 1, 32, &[]);
         runner.launch_floor = runner.time_repeated(&empty, 1)?;
         Ok(runner)
     }
 
-    /// The card today, at its steady clock.
+    /// The card today, at the clock of the latest samples.
     pub fn card(&self) -> Card {
         Card {
             gpu: self.gpu.clone(),
             driver: self.driver.clone(),
             nvrtc: self.kernels.compiler.version.clone(),
-            clock_mhz: sampling::to_clock_step(self.steady_mhz),
+            clock_mhz: self.clock.mhz,
             date: jiff::Timestamp::now().strftime("%F").to_string(),
         }
     }
 
     /// The median time of `launches` of one call in a row.
-    pub(super) fn time_repeated(&self, call: &Call, launches: usize) -> Result<Time> {
+    pub(super) fn time_repeated(&mut self, call: &Call, launches: usize) -> Result<Time> {
         call.issue(&self.stopwatch.stream)?;
-        let take = || self.stopwatch.time(&self.context, std::iter::repeat_n(call, launches));
-        let samples = sampling::unthrottled(15, self.steady_mhz, take)?;
+        let samples = self.steady_samples(15, |runner| {
+            runner.stopwatch.time(&runner.context, std::iter::repeat_n(call, launches))
+        })?;
         Ok(stats::median(samples.iter().map(|sample| sample.time)))
+    }
+
+    fn steady_samples(
+        &mut self,
+        wanted: u32,
+        run: impl Fn(&Self) -> Result<Sample>,
+    ) -> Result<Vec<Sample>> {
+        let mut clock = self.clock;
+        let samples = clock.samples(wanted, |pause| {
+            if pause {
+                self.idle(PAUSE)?;
+            }
+            run(self)
+        });
+        self.clock = clock;
+        samples
+    }
+
+    /// Keeps the card awake and unloaded. Left alone, it would lower its clocks.
+    fn idle(&self, time: Time) -> Result<()> {
+        self.stopwatch.wait(time).issue(&self.stopwatch.stream)?;
+        self.context.finish()
     }
 
     /// Prepares one draw of a scene's masks, checks it, and times it.
@@ -89,8 +109,9 @@ impl Runner {
         traced: bool,
     ) -> Result<(Scene<'a>, Vec<Sample>)> {
         let scene = Scene::prepare(self, launches, seed, traced)?;
-        let run = || sampling::unthrottled(samples, self.steady_mhz, || scene.run(self));
-        let samples = scene.audit(self).and_then(|()| run());
+        let samples = scene
+            .audit(self)
+            .and_then(|()| self.steady_samples(samples, |runner| scene.run(runner)));
         Ok((scene, samples.map_err(|error| explain_fault(error, launches))?))
     }
 }
@@ -102,6 +123,7 @@ impl Gpu for Runner {
 
     fn measure(&mut self, launches: &[Launch], seed: u64, repeats: Repeats) -> Result<Measurement> {
         let (scene, samples) = self.sample(launches, mask_seed(seed, 0), repeats.samples, false)?;
+        let card = self.card();
         let mut compiled: Vec<_> = scene.compiled().collect();
         // Starts and ends come from one run, the middle one, so that they agree with each other.
         let mut by_time: Vec<_> = samples.iter().collect();
@@ -114,7 +136,7 @@ impl Gpu for Runner {
         let fresh_masks_us =
             repeats.fresh_draws(launches).map(fresh_mask).collect::<Result<_>>()?;
         Ok(Measurement {
-            card: Card { clock_mhz: sampling::clock_mhz(&samples), ..self.card() },
+            card,
             samples_us: samples.iter().map(|sample| sample.time).collect(),
             fresh_masks_us,
             launches: compiled,

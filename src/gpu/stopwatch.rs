@@ -67,7 +67,7 @@ impl Stopwatch {
         context: &Context,
         mut calls: impl Iterator<Item = &'a Call>,
     ) -> Result<Sample> {
-        let clock_mhz = self.between_clock_readings(context, || {
+        let clocks_mhz = self.between_clock_readings(context, || {
             self.mailbox.set(RELEASED, 0);
             self.hold.issue(&self.stream)?;
             self.start.record(&self.stream)?;
@@ -81,20 +81,19 @@ impl Stopwatch {
             self.mailbox.set(RELEASED, 1);
             recorded
         })?;
-        Ok(Sample { time: self.end.since(&self.start)?, clock_mhz, extents: Vec::new() })
+        Ok(Sample { time: self.end.since(&self.start)?, clocks_mhz, extents: Vec::new() })
     }
 
-    /// Runs what `issue` queues to its end, and returns the lower SM clock of before and after.
+    /// Runs what `issue` queues to its end, and returns the SM clock before and after.
     pub fn between_clock_readings(
         &self,
         context: &Context,
         issue: impl FnOnce() -> Result<()>,
-    ) -> Result<f64> {
+    ) -> Result<[f64; 2]> {
         self.read_clock[0].issue(&self.stream)?;
         issue()?;
         self.read_clock[1].issue(&self.stream)?;
         context.finish()?;
-        let [before, after] = CLOCKS.map(|word| f32::from_bits(self.mailbox.get(word)));
-        Ok(before.min(after).into())
+        Ok(CLOCKS.map(|word| f32::from_bits(self.mailbox.get(word)).into()))
     }
 }

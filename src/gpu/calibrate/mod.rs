@@ -35,7 +35,7 @@ impl Runner {
             dynamic_shared: shared.get() as u32,
             ..Call::plain(function, blocks, threads, &[])
         };
-        let empty_block_ns = |threads, shared| {
+        let mut empty_block_ns = |threads, shared| {
             slope_ns(blocks, |blocks| self.time_repeated(&empty(blocks, threads, shared), 1))
         };
         let dispatch_ns = empty_block_ns(WARP, none)?;

@@ -90,7 +90,7 @@ impl Scene<'_> {
         }
         // Holding the streams would release them all at once, and lose the order of issue. So the
         // host launches onto an idle card, and the blocks' own stamps give the times.
-        let clock_mhz = stopwatch.between_clock_readings(context, || {
+        let clocks_mhz = stopwatch.between_clock_readings(context, || {
             context.finish()?;
             for step in &self.steps {
                 step.calls().try_for_each(|call| call.issue(self.stream_of(step, runner)))?;
@@ -103,7 +103,7 @@ impl Scene<'_> {
             extents[launch as usize] = Some((start.min(first), end.max(last)));
         }
         let last_end = extents.iter().flatten().map(|extent| extent.1).max().unwrap_or_default();
-        Ok(Sample { time: runner.launch_floor + last_end, clock_mhz, extents })
+        Ok(Sample { time: runner.launch_floor + last_end, clocks_mhz, extents })
     }
 
     /// What the last run of a traced scene wrote.

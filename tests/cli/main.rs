@@ -7,6 +7,7 @@ mod advise;
 mod classic;
 mod documentation;
 mod faults;
+mod gpu;
 mod inspect;
 mod manifest;
 mod measure;

@@ -1,0 +1,139 @@
+//! Gathers what the readers find: names demangled and filtered, with the user's additions.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{Card, Inspection, Options, Sighting};
+use crate::device::{Capability, Device};
+use crate::error::{Error, Result};
+use crate::input::text;
+use crate::units::grouped;
+
+const MOST_KERNELS: usize = 10_000_000;
+const MOST_WARNINGS: usize = 20;
+
+pub struct Found<'a> {
+    pub options: &'a Options,
+    inspection: Inspection,
+    /// Each name as written: demangled, and whether the user wants it. Traces repeat them often.
+    names: HashMap<String, (Arc<str>, bool)>,
+}
+
+impl<'a> Found<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self { options, inspection: Inspection::default(), names: HashMap::new() }
+    }
+
+    pub fn kernel(&mut self, name: Option<&str>, sighting: Sighting) -> Result<()> {
+        let named = name.filter(|name| !name.is_empty()).map(|name| self.name(name));
+        if !named.as_ref().map_or(self.options.name.is_none(), |(_, wanted)| *wanted) {
+            return Ok(());
+        }
+        if self.inspection.kernels.len() == MOST_KERNELS {
+            let cause = format!("more than {} launches", grouped(MOST_KERNELS as u64));
+            return Err(Error::bad_input(cause).remedy("keep fewer with --name"));
+        }
+        self.inspection.kernels.push(Sighting {
+            name: named.map(|(name, _)| name),
+            threads: sighting.threads.or(self.options.threads),
+            grid: sighting.grid.or(self.options.grid),
+            launches: 1,
+            total_time: sighting.time,
+            ..sighting
+        });
+        Ok(())
+    }
+
+    fn name(&mut self, written: &str) -> (Arc<str>, bool) {
+        if let Some(known) = self.names.get(written) {
+            return known.clone();
+        }
+        let name = demangled(written).unwrap_or_else(|| written.to_owned());
+        let holds = |part: &String| {
+            [written, &name].iter().any(|text| text.to_lowercase().contains(&part.to_lowercase()))
+        };
+        let known = (Arc::from(name.as_str()), self.options.name.as_ref().is_none_or(holds));
+        self.names.insert(written.to_owned(), known.clone());
+        known
+    }
+
+    pub fn device(&mut self, device: Device) {
+        if !self.inspection.devices.contains(&device) {
+            self.inspection.devices.push(device);
+        }
+    }
+
+    /// The card that the kernels are shown on: the user's device, or else the file's own.
+    pub fn card(&mut self, own: Card) -> Arc<Card> {
+        own.device.iter().for_each(|device| self.device(device.clone()));
+        let Some(device) = &self.options.device else {
+            return Arc::new(own);
+        };
+        let other = |card: &Card| {
+            (card.capability(), card.sms) != (Some(device.capability), Some(device.sms))
+        };
+        if own.capability().is_some_and(|_| own.sms.is_some() && other(&own)) {
+            self.warn(format!("its times come from another card than {}", device.name));
+        }
+        Arc::new(Card::of(device.clone()))
+    }
+
+    pub fn replace_card(&mut self, old: &Arc<Card>, new: &Arc<Card>) {
+        let kernels = self.inspection.kernels.iter_mut();
+        let on_old = kernels.filter(|kernel| Arc::ptr_eq(&kernel.card, old));
+        on_old.for_each(|kernel| kernel.card = Arc::clone(new));
+    }
+
+    /// A compiled kernel runs on its own target, so the user's device counts only if it is one.
+    pub fn target(&self, target: Option<Capability>) -> Arc<Card> {
+        let device = self.options.device.as_ref();
+        Arc::new(match device.filter(|device| target.is_none_or(|own| own == device.capability)) {
+            Some(device) => Card::of(device.clone()),
+            None => Card::with(target, None),
+        })
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        let warnings = &mut self.inspection.warnings;
+        if warnings.len() < MOST_WARNINGS && !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    pub fn finish(mut self, format: &'static str) -> Inspection {
+        if let Some(part) =
+            self.options.name.as_ref().filter(|_| self.inspection.kernels.is_empty())
+        {
+            let mut names: Vec<_> =
+                self.names.values().map(|(name, _)| text::excerpt(name)).collect();
+            names.sort_unstable();
+            names.truncate(MOST_WARNINGS);
+            let cause = format!("no kernel's name holds `{}`", text::excerpt(part));
+            self.warn(format!("{cause}; among its kernels are: {}", names.join(", ")));
+        }
+        if self.names.is_empty()
+            && self.inspection.kernels.is_empty()
+            && self.inspection.devices.is_empty()
+        {
+            self.warn("it holds no kernels".to_owned());
+        }
+        Inspection { format, ..self.inspection }
+    }
+}
+
+/// `None` unless `name` is a mangled C++ name.
+fn demangled(name: &str) -> Option<String> {
+    /// Substitutions let a short name grow without bound.
+    struct Bounded(String);
+
+    impl std::fmt::Write for Bounded {
+        fn write_str(&mut self, text: &str) -> std::fmt::Result {
+            self.0.push_str(text);
+            if self.0.len() > 1 << 16 { Err(std::fmt::Error) } else { Ok(()) }
+        }
+    }
+
+    let symbol = cpp_demangle::Symbol::new(name.starts_with("_Z").then_some(name)?).ok()?;
+    let mut text = Bounded(String::new());
+    symbol.structured_demangle(&mut text, &Default::default()).ok().map(|()| text.0)
+}

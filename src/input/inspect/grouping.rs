@@ -1,0 +1,33 @@
+//! Repeated launches as one entry.
+
+use std::collections::HashMap;
+
+use super::{Inspection, Sighting};
+use crate::stats;
+
+impl Inspection {
+    /// One entry for each kernel, launch shape and kind of card, in order of first appearance.
+    pub fn grouped(&self) -> Vec<Sighting> {
+        let mut positions = HashMap::new();
+        let mut groups: Vec<Vec<&Sighting>> = Vec::new();
+        for kernel in &self.kernels {
+            let shape = (kernel.threads, kernel.grid, kernel.registers, kernel.shared);
+            let key = (&kernel.name, kernel.card.capability(), kernel.card.sms, shape);
+            let position = *positions.entry(key).or_insert(groups.len());
+            groups.resize_with(groups.len().max(position + 1), Vec::new);
+            groups[position].push(kernel);
+        }
+        groups.iter().map(|group| merged(group)).collect()
+    }
+}
+
+fn merged(group: &[&Sighting]) -> Sighting {
+    let times = || group.iter().filter_map(|kernel| kernel.time);
+    let timed = times().next().is_some();
+    Sighting {
+        time: timed.then(|| stats::median(times())),
+        total_time: timed.then(|| times().sum()),
+        launches: group.len() as u64,
+        ..group[0].clone()
+    }
+}

@@ -1,0 +1,105 @@
+//! A profiler's figures, each with its unit and its rounding.
+
+use std::io::BufRead;
+
+use crate::error::{Error, Result};
+use crate::input::table::{Heading, Numerals, Row, Table, bytes_in, is_missing, microseconds_in};
+use crate::input::text::excerpt;
+use crate::shape::Dim3;
+use crate::units::{Bytes, Time};
+
+/// A regular expression that is compiled when it is first used.
+macro_rules! pattern {
+    ($text:literal) => {
+        std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is fixed"))
+    };
+}
+pub(super) use pattern;
+
+/// A heading's letters and digits, in lower case.
+pub fn squashed(heading: &str) -> String {
+    let letters = heading.chars().take(100).filter(char::is_ascii_alphanumeric);
+    letters.map(|letter| letter.to_ascii_lowercase()).collect()
+}
+
+/// The table's rows, and how the first of them write the numbers in the columns that `count`.
+pub fn rows_and_numerals<R: BufRead>(
+    mut table: Table<R>,
+    counts: &dyn Fn(usize) -> bool,
+) -> (impl Iterator<Item = Result<Row>> + use<R>, Numerals) {
+    let first: Vec<_> = table.by_ref().take(200).collect();
+    let cells = first.iter().flatten().flat_map(|row| row.cells.iter().enumerate());
+    let numerals = Numerals::of(cells.filter(|cell| counts(cell.0)).map(|cell| cell.1.as_str()));
+    (first.into_iter().chain(table), numerals.or('.'))
+}
+
+#[derive(Clone, Copy)]
+pub struct Metric<'a> {
+    pub name: &'a str,
+    pub value: &'a str,
+    /// As the profiler wrote it: `usecond`, `Kbyte/block`.
+    pub unit: &'a str,
+    pub numerals: Numerals,
+}
+
+impl Metric<'_> {
+    /// `None` where the profiler wrote that it has no value.
+    pub fn given(self) -> Option<Self> {
+        (!is_missing(self.value) && !self.value.eq_ignore_ascii_case("nan")).then_some(self)
+    }
+
+    pub fn real(self) -> Result<f64> {
+        self.numerals.real(self.value).map_err(|error| self.at(error))
+    }
+
+    pub fn count(self) -> Result<u32> {
+        self.numerals.count(self.value).map_err(|error| self.at(error))
+    }
+
+    pub fn extent(self) -> Result<Dim3> {
+        self.numerals.extent(self.value).map_err(|error| self.at(error))
+    }
+
+    pub fn time(self) -> Result<Time> {
+        let scale = microseconds_in(&self.plain_unit()).ok_or_else(|| self.unknown_unit())?;
+        Time::try_from_us(self.real()? * scale).ok_or_else(|| self.out_of_range())
+    }
+
+    /// The amount, and how far from it the truth may lie if it was rounded to `decimals` places.
+    pub fn bytes(self, decimals: i32) -> Result<(Bytes, Bytes)> {
+        let scale = if self.unit.is_empty() { Some(1.0) } else { bytes_in(&self.plain_unit()) };
+        let scale = scale.ok_or_else(|| self.unknown_unit())?;
+        // A spreadsheet drops zeros at the end, so fewer places than usual mean nothing.
+        let written = self.value.rsplit_once(['.', ',']).map_or(0, |(_, places)| places.len());
+        let step = scale / libm::exp10(f64::from(decimals).max(written as f64));
+        match self.real()? * scale {
+            bytes if bytes <= 1e15 => {
+                Ok((Bytes::new(bytes.round() as u64), Bytes::new((step / 2.0) as u64)))
+            }
+            _ => Err(self.out_of_range()),
+        }
+    }
+
+    fn plain_unit(self) -> String {
+        Heading::of(self.unit).unit
+    }
+
+    fn at(self, error: Error) -> Error {
+        error.at(format_args!("`{}`", excerpt(self.name)))
+    }
+
+    fn unknown_unit(self) -> Error {
+        let cause = format!("its unit, `{}`, is not known", excerpt(self.unit));
+        self.at(Error::bad_input(cause).remedy("export the report again, with its units"))
+    }
+
+    fn out_of_range(self) -> Error {
+        let cause = format!("`{}` is out of range", excerpt(self.value));
+        self.at(Error::bad_input(cause).remedy("export the report again"))
+    }
+}
+
+/// Two rounded amounts as one.
+pub fn sum(a: (Bytes, Bytes), b: (Bytes, Bytes)) -> (Bytes, Bytes) {
+    (Bytes::new(a.0.get() + b.0.get()), Bytes::new(a.1.get() + b.1.get()))
+}

@@ -1,0 +1,206 @@
+//! The figures that Nsight Compute gives for one launch, and what they mean.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::device::{Capability, Device, Reported, SmLimits};
+use crate::error::Result;
+use crate::input::inspect::metric::{self, Metric, squashed};
+use crate::input::inspect::{Card, Sighting};
+use crate::input::table::{Numerals, Row};
+use crate::shape::Dim3;
+use crate::units::Bytes;
+
+/// Scaled values such as `17.41 Kbyte` are given to this many places.
+const DECIMALS: i32 = 2;
+
+/// Each figure that is read, then its names as a label, a metric or a column, squashed.
+const FIGURES: [(&str, &str); 33] = [
+    ("name", "kernelname functionname demangledname"),
+    ("threads", "blocksize launchblocksize"),
+    ("grid", "gridsize launchgridsize"),
+    ("block x", "launchblockdimx"),
+    ("block y", "launchblockdimy"),
+    ("block z", "launchblockdimz"),
+    ("grid x", "launchgriddimx"),
+    ("grid y", "launchgriddimy"),
+    ("grid z", "launchgriddimz"),
+    ("time", "duration gputimedurationsum gputimedurationavg"),
+    ("registers", "registersperthread launchregistersperthread"),
+    ("static", "staticsharedmemoryperblock launchsharedmemperblockstatic"),
+    ("dynamic", "dynamicsharedmemoryperblock launchsharedmemperblockdynamic"),
+    ("read", "drambytesreadsum"),
+    ("written", "drambyteswritesum"),
+    ("warp limit", "blocklimitwarps launchoccupancylimitwarps"),
+    ("block limit", "blocklimitsm launchoccupancylimitblocks"),
+    ("barrier limit", "blocklimitbarriers launchoccupancylimitbarriers"),
+    ("register limit", "blocklimitregisters launchoccupancylimitregisters"),
+    ("shared limit", "blocklimitsharedmem launchoccupancylimitsharedmem"),
+    // From here on they describe the card.
+    ("capability", "cc"),
+    ("sms", "sms launchsmcount deviceattributemultiprocessorcount"),
+    ("gpu", "deviceattributedisplayname devicename"),
+    ("major", "deviceattributecomputecapabilitymajor"),
+    ("minor", "deviceattributecomputecapabilityminor"),
+    ("clock", "deviceattributeclockrate"),
+    ("memory clock", "deviceattributememoryclockrate"),
+    ("bus", "deviceattributeglobalmemorybuswidth"),
+    ("memory", "deviceattributetotalmemory"),
+    ("l2", "deviceattributel2cachesize"),
+    ("watchdog", "deviceattributekernelexectimeout"),
+    ("sm threads", "deviceattributemaxthreadspermultiprocessor"),
+    ("sm shared", "deviceattributemaxsharedmemorypermultiprocessor"),
+];
+
+pub fn figure(name: &str) -> Option<&'static str> {
+    let name = squashed(name.split('[').next()?);
+    FIGURES
+        .iter()
+        .find(|(_, names)| names.split(' ').any(|known| known == name))
+        .map(|found| found.0)
+}
+
+/// The figures of one launch, as they were written.
+pub struct Launch {
+    pub number: u64,
+    numerals: Numerals,
+    figures: HashMap<&'static str, Written>,
+}
+
+struct Written {
+    line: u64,
+    name: String,
+    value: String,
+    unit: String,
+}
+
+impl Launch {
+    pub fn new(number: u64, numerals: Numerals) -> Self {
+        Self { number, numerals, figures: HashMap::new() }
+    }
+
+    pub fn sighting(&self, card: Arc<Card>) -> Result<Sighting> {
+        let shared = self.both(["static", "dynamic"])?;
+        Ok(Sighting {
+            card,
+            registers: self.count("registers")?,
+            shared: shared.map(|(bytes, _)| bytes),
+            shared_margin: shared.unwrap_or_default().1,
+            threads: self.extent("threads", ["block x", "block y", "block z"])?,
+            grid: self.extent("grid", ["grid x", "grid y", "grid z"])?,
+            time: self.get("time", Metric::time)?,
+            traffic: self.both(["read", "written"])?.map(|(bytes, _)| bytes),
+            limits: self.limits()?,
+            ..Sighting::default()
+        })
+    }
+
+    /// All that [`Launch::card`] depends on.
+    pub fn card_figures(&self) -> Vec<Option<String>> {
+        let of_card = FIGURES.iter().skip_while(|(figure, _)| *figure != "capability");
+        of_card.map(|(figure, _)| self.text(figure).map(str::to_owned)).collect()
+    }
+
+    /// The first value of a figure stands, so a block's three extents go before its thread count.
+    pub fn note(
+        &mut self,
+        figure: &'static str,
+        name: &str,
+        row: &Row,
+        column: Option<usize>,
+        unit: &str,
+    ) {
+        let metric = Metric { name, value: row.cell(column), unit, numerals: self.numerals };
+        if metric.given().is_some() {
+            let [name, value, unit] = [name, metric.value, unit].map(str::to_owned);
+            self.figures.entry(figure).or_insert(Written { line: row.line, name, value, unit });
+        }
+    }
+
+    pub fn text(&self, figure: &str) -> Option<&str> {
+        self.figures.get(figure).map(|written| written.value.as_str())
+    }
+
+    fn get<'a, T>(
+        &'a self,
+        figure: &str,
+        read: impl Fn(Metric<'a>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let read = |Written { line, name, value, unit }: &'a Written| {
+            let metric = Metric { name, value, unit, numerals: self.numerals };
+            read(metric).map_err(|error| error.at(format_args!("line {line}")))
+        };
+        self.figures.get(figure).map(read).transpose()
+    }
+
+    fn count(&self, figure: &str) -> Result<Option<u32>> {
+        self.get(figure, Metric::count)
+    }
+
+    fn both(&self, figures: [&str; 2]) -> Result<Option<(Bytes, Bytes)>> {
+        let [a, b] = figures.map(|figure| self.get(figure, |size| size.bytes(DECIMALS)));
+        Ok(a?.zip(b?).map(|(a, b)| metric::sum(a, b)))
+    }
+
+    fn extent(&self, whole: &str, axes: [&str; 3]) -> Result<Option<Dim3>> {
+        match axes.map(|axis| self.count(axis)) {
+            [Ok(Some(x)), Ok(Some(y)), Ok(Some(z))] => Ok(Some(Dim3::new(x, y, z))),
+            _ => self.get(whole, Metric::extent),
+        }
+    }
+
+    fn limits(&self) -> Result<Option<[u32; 4]>> {
+        let limits = ["warp limit", "block limit", "register limit", "shared limit"];
+        let [warps, blocks, registers, shared] = limits.map(|limit| self.count(limit));
+        let barriers = self.count("barrier limit")?.unwrap_or(u32::MAX);
+        Ok(match (warps?, blocks?, registers?, shared?) {
+            (Some(warps), Some(blocks), Some(registers), Some(shared)) => {
+                Some([warps, blocks.min(barriers), registers, shared])
+            }
+            _ => None,
+        })
+    }
+
+    pub fn card(&self) -> Result<Card> {
+        let version = self.count("major")?.zip(self.count("minor")?);
+        let capability = (self.text("capability").and_then(|text| text.parse().ok()))
+            .or(version.map(|(major, minor)| Capability::new(major, minor)));
+        let sms = self.count("sms")?;
+        let (Some(capability), Some(sms)) = (capability, sms) else {
+            return Ok(match self.text("gpu") {
+                Some(gpu) if capability.is_none() => Card::named(gpu),
+                _ => Card::with(capability, sms),
+            });
+        };
+        let Some(gpu) = self.text("gpu") else {
+            // The details page does not name the card.
+            return Ok(Card {
+                device: likely_device(capability, sms),
+                ..Card::with(Some(capability), Some(sms))
+            });
+        };
+        let real = |figure| self.get(figure, Metric::real);
+        let bytes = |figure| Ok(real(figure)?.map(|bytes| Bytes::new(bytes as u64)));
+        Ok(Card::reported(&Reported {
+            clock_mhz: real("clock")?.map(|khz| khz / 1e3),
+            memory: bytes("memory")?,
+            memory_clock_mhz: real("memory clock")?.map(|khz| khz / 1e3),
+            memory_bus_bits: self.count("bus")?,
+            l2: bytes("l2")?,
+            watchdog: self.count("watchdog")? == Some(1),
+            sm: SmLimits {
+                threads: self.count("sm threads")?,
+                shared_bytes: self.count("sm shared")?.map(u64::from),
+                ..SmLimits::default()
+            },
+            ..Reported::new(gpu, capability, sms)
+        }))
+    }
+}
+
+/// The first preset with this capability and these SMs, or else a device with the rest assumed.
+fn likely_device(capability: Capability, sms: u32) -> Option<Device> {
+    let presets = Device::preset_names().into_iter().filter_map(|name| Device::preset(name).ok());
+    let mut alike = presets.filter(|preset| (preset.capability, preset.sms) == (capability, sms));
+    alike.next().or_else(|| Reported::new("", capability, sms).describe().ok())
+}

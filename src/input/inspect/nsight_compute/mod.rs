@@ -1,0 +1,109 @@
+//! Nsight Compute's CSV: the details page has a row for each metric, the raw page a column.
+
+mod launch;
+
+use std::io::BufRead;
+use std::sync::Arc;
+
+use launch::{Launch, figure};
+
+use super::metric::{self, squashed};
+use super::{Card, Found};
+use crate::error::Result;
+use crate::input::table::Table;
+
+pub fn is_header(cells: &[String]) -> bool {
+    let has = |name: &str| cells.iter().any(|cell| squashed(cell) == name);
+    cells.len() > 3 && has("id") && (has("kernelname") || has("functionname"))
+}
+
+/// The profiler's own report of a failure, if `line` is one.
+pub fn complaint(line: &str) -> Option<String> {
+    let (_, message) = line.split_once("==ERROR==")?;
+    let printable = message.trim().chars().filter(|letter| !letter.is_control()).take(300);
+    Some(format!("the profiler reported: {}", printable.collect::<String>()))
+}
+
+pub fn read(table: Table<impl BufRead>, found: &mut Found) -> Result<&'static str> {
+    let header = table.header.clone();
+    let position = |name| header.cells.iter().position(|cell| squashed(cell) == name);
+    let [id, label, unit, value] = ["id", "metricname", "metricunit", "metricvalue"].map(position);
+    let columns = header.cells.iter().enumerate();
+    let columns: Vec<_> =
+        columns.filter_map(|(column, name)| Some((figure(name)?, column))).collect();
+    let (rows, numerals) = metric::rows_and_numerals(table, &|column| {
+        Some(column) == value || header.cell(column).contains("__")
+    });
+
+    let mut reader = Reader { found, card: None };
+    // The raw page gives units in a row of their own; the profiler's window, in the header.
+    let mut units = header.clone();
+    units
+        .cells
+        .iter_mut()
+        .for_each(|cell| *cell = cell.split_once('[').unwrap_or_default().1.into());
+    let mut open: Option<Launch> = None;
+    for (index, row) in rows.enumerate() {
+        let row = row?;
+        let Ok(number) = numerals.whole(row.cell(id), u64::MAX) else {
+            match complaint(&row.cells.join(" ")) {
+                Some(complaint) => reader.found.warn(complaint),
+                None if index == 0 && row.cell(id).is_empty() => units = row,
+                None => {}
+            }
+            continue;
+        };
+        // The program's own output may be a number too.
+        if row.cells.len() < header.cells.len().min(4) {
+            continue;
+        }
+        if let Some(launch) = open.take_if(|launch| label.is_none() || launch.number != number) {
+            reader.launch(&launch)?;
+        }
+        let launch = open.get_or_insert_with(|| {
+            let mut launch = Launch::new(number, numerals);
+            for &(figure, column) in &columns {
+                launch.note(figure, header.cell(column), &row, Some(column), units.cell(column));
+            }
+            launch
+        });
+        if let Some(figure) = figure(row.cell(label)) {
+            launch.note(figure, row.cell(label), &row, value, row.cell(unit));
+        }
+    }
+    open.iter().try_for_each(|launch| reader.launch(launch))?;
+    Ok(if label.is_some() { "Nsight Compute details page" } else { "Nsight Compute raw page" })
+}
+
+struct Reader<'f, 'o> {
+    found: &'f mut Found<'o>,
+    /// The last launch's card, with the figures that it came from.
+    card: Option<(Vec<Option<String>>, Arc<Card>)>,
+}
+
+impl Reader<'_, '_> {
+    fn launch(&mut self, launch: &Launch) -> Result<()> {
+        let mut sighting = launch.sighting(self.card(launch)?)?;
+        // They are the profiled card's, and say nothing of another that the user asks about.
+        sighting.limits.take_if(|_| self.found.options.device.is_some());
+        self.found.kernel(launch.text("name"), sighting)
+    }
+
+    fn card(&mut self, launch: &Launch) -> Result<Arc<Card>> {
+        let figures = launch.card_figures();
+        if let Some((_, card)) = self.card.as_ref().filter(|(last, _)| *last == figures) {
+            return Ok(Arc::clone(card));
+        }
+        let own = launch.card()?;
+        let is_guess = launch.text("gpu").is_none() && self.found.options.device.is_none();
+        if let Some(device) = own.device.as_ref().filter(|_| is_guess) {
+            self.found.warn(format!(
+                "it does not name its card, so {} is assumed from its capability and SMs; --device gives another",
+                device.name
+            ));
+        }
+        let card = self.found.card(own);
+        self.card = Some((figures, Arc::clone(&card)));
+        Ok(card)
+    }
+}

@@ -1,0 +1,70 @@
+//! A kernel's occupancy and waves, as far as its file settles them.
+
+use super::Sighting;
+use crate::device::Resource;
+use crate::shape::BlockShape;
+use crate::units::Bytes;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Residency {
+    pub blocks_per_sm: u32,
+    pub limited_by: Vec<Resource>,
+    pub occupancy_pct: Option<f64>,
+    pub waves: Option<f64>,
+    /// How full the last wave is.
+    pub last_wave_pct: Option<f64>,
+}
+
+impl Sighting {
+    /// A profiler saw the carve-out and the barriers, so its limits stand where they differ.
+    pub fn residency(&self) -> Option<Residency> {
+        let (blocks_per_sm, limited_by) = match (self.reported(), self.computed()) {
+            // The driver picks a carve-out that just suffices, which then looks like a limit.
+            (Some(reported), Some(computed)) if reported.0 == computed.0 => computed,
+            (reported, computed) => reported.or(computed)?,
+        };
+        let wave = self.card.sms.map(|sms| u64::from(sms) * u64::from(blocks_per_sm));
+        let blocks = self.grid.map(|grid| grid.count()).filter(|&blocks| blocks > 0);
+        let filling = blocks.zip(wave.filter(|&wave| wave > 0));
+        let share = self.card.arch.as_ref().zip(self.threads).map(|(arch, threads)| {
+            threads.count().div_ceil(32) as f64 / f64::from(arch.warps_per_sm)
+        });
+        Some(Residency {
+            blocks_per_sm,
+            limited_by,
+            occupancy_pct: share.map(|share| 100.0 * share * f64::from(blocks_per_sm)),
+            waves: filling.map(|(blocks, wave)| blocks as f64 / wave as f64),
+            last_wave_pct: filling
+                .map(|(blocks, wave)| 100.0 * ((blocks - 1) % wave + 1) as f64 / wave as f64),
+        })
+    }
+
+    /// The fewest and the most resident blocks that the rounded shared memory allows.
+    pub fn blocks_per_sm_range(&self) -> Option<(u32, u32)> {
+        let (arch, block) = (self.card.arch.as_ref()?, self.block()?);
+        let (shared, margin) = (block.shared.get(), self.shared_margin.get());
+        let blocks =
+            |bytes| arch.resident_blocks(&BlockShape { shared: Bytes::new(bytes), ..block });
+        // A launch that was timed did run.
+        let least = u32::from(self.time.is_some() && margin > 0);
+        let most = blocks(shared.saturating_sub(margin));
+        Some((blocks(shared.saturating_add(margin)).max(least).min(most), most))
+    }
+
+    pub fn block(&self) -> Option<BlockShape> {
+        Some(BlockShape::new(self.threads?, self.registers?, self.shared?))
+    }
+
+    fn reported(&self) -> Option<(u32, Vec<Resource>)> {
+        let limits = self.limits?;
+        let least = limits.into_iter().min()?;
+        let limiting = Resource::ALL.into_iter().zip(limits).filter(|(_, limit)| *limit == least);
+        Some((least, limiting.map(|(resource, _)| resource).collect()))
+    }
+
+    fn computed(&self) -> Option<(u32, Vec<Resource>)> {
+        let (fewest, most) = self.blocks_per_sm_range()?;
+        let occupancy = self.card.arch.as_ref()?.occupancy(&self.block()?);
+        (fewest == most).then_some((most, occupancy.limited_by))
+    }
+}

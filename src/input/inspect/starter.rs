@@ -1,0 +1,236 @@
+//! A manifest for one inspected kernel that runs as it is, with the files that it names.
+
+use std::cmp::Reverse;
+use std::path::{Component, Path, PathBuf};
+
+use toml::Value;
+
+use super::{Inspection, Sighting};
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::input::text::{self, excerpt};
+use crate::input::{device_file, mask, toml_file};
+use crate::shape::{BlockShape, Dim3};
+use crate::units::Bytes;
+
+/// What stands in for figures that the file lacks. Each is listed among the manifest's assumptions.
+const THREADS: u32 = 128;
+const REGISTERS: u32 = 32;
+const BLOCKS: u32 = 20_000;
+const BLOCK_US: f64 = 10.0;
+/// How many different grids a mask is tried on.
+const MOST_GRIDS: usize = 100;
+
+pub struct MaskChoice<'a> {
+    pub path: &'a Path,
+    pub ones_skip: bool,
+}
+
+pub struct Starter {
+    /// The kernel that was chosen.
+    pub name: String,
+    /// The manifest comes last, so that it never names a file that was not written.
+    pub files: Vec<(PathBuf, String)>,
+    pub warnings: Vec<String>,
+}
+
+impl Starter {
+    pub fn new(inspection: &Inspection, manifest: &Path, mask: Option<MaskChoice>) -> Result<Self> {
+        let (kernel, warnings) = choose(inspection, mask.as_ref())?;
+        let name = excerpt(kernel.name.as_deref().unwrap_or("kernel"));
+        let mut draft = Draft { manifest, assumptions: Vec::new(), files: Vec::new() };
+        let device = draft.device(&kernel)?;
+        let block = draft.block(&kernel);
+        let grid = draft.or_assume(kernel.grid, BLOCKS.into(), "The grid");
+        device.check_launch(grid, &block)?;
+        let mask =
+            mask.map(|mask| Ok((relative(mask.path, manifest)?, mask.ones_skip))).transpose()?;
+
+        let device = draft.device_key(&device);
+        let cost = draft.cost(&kernel, grid, block, mask.as_ref());
+        let skip = match &mask {
+            Some((file, ones_skip)) => {
+                let flags = if *ones_skip { ", ones_skip = true" } else { "" };
+                format!("skip = {{ pattern = \"file\", file = {}{flags} }}", Value::from(&**file))
+            }
+            None => {
+                "skip = { pattern = \"random\", pct = 0 }\n\n[sweep]\nskip_pct = [0, 50, 90, 99]"
+                    .into()
+            }
+        };
+        let assumptions =
+            draft.assumptions.iter().map(|line| format!("  {},\n", Value::from(&**line)));
+        let lines = [
+            format!(
+                "# Written by `blocksim inspect` from this kind of file: {}.",
+                inspection.format
+            ),
+            format!("format_version = {}", toml_file::FORMAT_VERSION),
+            format!("title = {}", Value::from(&*name)),
+            format!("device = {}", Value::from(device)),
+            format!("assumptions = [\n{}]", assumptions.collect::<String>()),
+            format!("\n[[launch]]\nname = {}", Value::from(&*name)),
+            format!("grid = {}\nthreads = {}", axes(grid), axes(block.threads)),
+            format!("registers = {}\nshared_bytes = {}", block.registers, block.shared.get()),
+            cost,
+            skip,
+        ];
+        draft.files.push((manifest.to_owned(), lines.join("\n") + "\n"));
+        Ok(Self { name, files: draft.files, warnings })
+    }
+}
+
+/// The kernel that took longest in all, among those that the mask fits. A compiler gives no
+/// times, so there it is the first, built for the user's device if there is one.
+fn choose(inspection: &Inspection, mask: Option<&MaskChoice>) -> Result<(Sighting, Vec<String>)> {
+    let mut kernels = inspection.grouped();
+    kernels.sort_by_key(|kernel| Reverse((kernel.card.device.is_some(), kernel.total_time)));
+    let none = Error::bad_input("there is no kernel to write a manifest for")
+        .remedy("give a file that holds one, or a wider --name");
+    let Some(mask) = mask else {
+        return kernels.into_iter().next().map(|kernel| (kernel, Vec::new())).ok_or(none);
+    };
+    let mut tried = Vec::new();
+    let mut refusal = None;
+    for kernel in kernels {
+        let Some(grid) = kernel.grid else {
+            let error = Error::bad_input("the file does not give the kernel's grid");
+            refusal = refusal.or(Some(error.remedy("add --grid, with as many blocks as the mask")));
+            continue;
+        };
+        if tried.len() < MOST_GRIDS && !tried.contains(&grid.count()) {
+            tried.push(grid.count());
+            match mask::read(mask.path, mask.ones_skip, grid) {
+                Ok(file) => return Ok((kernel, file.warnings)),
+                Err(error) => refusal = refusal.or(Some(error)),
+            }
+        }
+    }
+    Err(refusal.unwrap_or(none))
+}
+
+struct Draft<'a> {
+    manifest: &'a Path,
+    assumptions: Vec<String>,
+    files: Vec<(PathBuf, String)>,
+}
+
+impl Draft<'_> {
+    fn or_assume<T: std::fmt::Display>(&mut self, known: Option<T>, stand_in: T, what: &str) -> T {
+        known.unwrap_or_else(|| {
+            self.assumptions
+                .push(format!("{what} was not in the inspected file; {stand_in} stands in."));
+            stand_in
+        })
+    }
+
+    fn device(&mut self, kernel: &Sighting) -> Result<Device> {
+        if let Some(device) = &kernel.card.device {
+            return Ok(device.clone());
+        }
+        let mut presets = Device::preset_names().into_iter().flat_map(Device::preset);
+        let alike = presets.find(|preset| Some(preset.capability) == kernel.card.capability());
+        let device = alike.ok_or_else(|| {
+            Error::bad_input("the file does not say which card the kernel runs on")
+                .remedy("add --device, with a preset of the kernel's capability or a device file")
+        })?;
+        self.or_assume(None, device.name(), "The card");
+        Ok(device)
+    }
+
+    fn block(&mut self, kernel: &Sighting) -> BlockShape {
+        let threads = self.or_assume(kernel.threads, THREADS.into(), "The block's size");
+        let registers = self.or_assume(kernel.registers, REGISTERS, "The register count");
+        let mut shared = self.or_assume(kernel.shared, Bytes::ZERO, "Shared memory");
+        if let Some((fewest, most)) = kernel.blocks_per_sm_range().filter(|(a, b)| a != b) {
+            self.assumptions.push(format!(
+                "The profiler rounded shared memory, so an SM may hold {fewest} to {most} blocks."
+            ));
+        }
+        // Rounding may have pushed it past what any launch can have.
+        if let Some(arch) = kernel.card.arch.as_ref().filter(|_| kernel.shared_margin > Bytes::ZERO)
+        {
+            shared = shared.min(arch.shared_per_block);
+        }
+        BlockShape::new(threads, registers, shared)
+    }
+
+    /// A preset's name, or that of a device file written beside the manifest.
+    fn device_key(&mut self, device: &Device) -> String {
+        match Device::preset(device.name()) {
+            Ok(preset) if preset == *device => preset.name,
+            _ => self.beside("device.toml", device_file::render(device)),
+        }
+    }
+
+    fn cost(
+        &mut self,
+        kernel: &Sighting,
+        grid: Dim3,
+        block: BlockShape,
+        mask: Option<&(String, bool)>,
+    ) -> String {
+        let Some(time) = kernel.time.filter(|time| time.as_ps() > 0) else {
+            return format!(
+                "block_us = {}",
+                self.or_assume(None, BLOCK_US, "A block's time in µs")
+            );
+        };
+        let (pct, file, ones_skip, how) = match mask {
+            Some((file, ones_skip)) => {
+                ("", file.replace('"', "\"\""), *ones_skip, "with this mask")
+            }
+            None => ("0", String::new(), false, "with every block working"),
+        };
+        self.assumptions.push(format!("The profiled launch, which took {time}, ran {how}."));
+        let [threads, blocks] =
+            [block.threads, grid].map(|extent| extent.to_string().replace(" × ", "x"));
+        let (registers, shared, time_us) = (block.registers, block.shared.get(), time.as_us());
+        let table = self.beside(
+            "timings.csv",
+            format!(
+                "kernel,threads,registers,shared_bytes,blocks,skip_pct,mask,ones_skip,time_us\n\
+                 profiled,{threads},{registers},{shared},{blocks},{pct},\"{file}\",{ones_skip},{time_us:?}\n"
+            ),
+        );
+        let traffic = kernel.traffic.filter(|_| mask.is_none());
+        let hint =
+            traffic.map(|bytes| format!("\nbytes_per_block = {}", bytes.get() / grid.count()));
+        format!(
+            "# Each row that you add narrows the intervals: one block alone, all working, all skipped.\n\
+             timings = {}{}",
+            Value::from(table),
+            hint.unwrap_or_default()
+        )
+    }
+
+    /// Adds a file named after the manifest, and gives its name.
+    fn beside(&mut self, ending: &str, contents: String) -> String {
+        let path = self.manifest.with_extension(ending);
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        self.files.push((path, contents));
+        name
+    }
+}
+
+fn axes(extent: Dim3) -> String {
+    match extent {
+        Dim3 { x, y: 1, z: 1 } => x.to_string(),
+        Dim3 { x, y, z } => format!("[{x}, {y}, {z}]"),
+    }
+}
+
+/// The path of `file` as `manifest` must name it. The manifest's folder need not exist yet.
+fn relative(file: &Path, manifest: &Path) -> Result<String> {
+    let unreadable = |error| text::unreadable(&error).at(file.display());
+    let manifest = std::path::absolute(manifest).map_err(unreadable)?;
+    let real =
+        |folder: &Path| Some(folder.canonicalize().ok()?.join(manifest.strip_prefix(folder).ok()?));
+    let manifest = manifest.ancestors().skip(1).find_map(real).unwrap_or_else(|| manifest.clone());
+    let file = file.canonicalize().map_err(unreadable)?;
+    let folder = manifest.parent().unwrap_or(&manifest);
+    let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    let path: PathBuf = up.chain(file.components().skip(shared)).collect();
+    Ok(path.to_string_lossy().replace('\\', "/"))
+}

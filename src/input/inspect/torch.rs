@@ -1,0 +1,240 @@
+//! The PyTorch profiler's Chrome trace, streamed: only its kernels are kept.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::{BufReader, Read};
+use std::sync::Arc;
+
+use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use super::{Card, Found, Sighting};
+use crate::device::{Capability, Reported, SmLimits};
+use crate::error::{Error, Result};
+use crate::input::text;
+use crate::shape::Dim3;
+use crate::units::{Bytes, Time};
+
+/// A build log may start with `[1/9]`, and a program that Nsight Compute ran may print JSON.
+pub fn is_trace(start: &[u8]) -> bool {
+    let start = String::from_utf8_lossy(start);
+    let opening: String = start.chars().filter(|mark| !mark.is_whitespace()).take(2).collect();
+    ["{\"", "[{"].contains(&opening.as_str()) && !start.contains("==PROF==")
+}
+
+/// `None` if the JSON is not a trace.
+pub fn read(text: impl Read, found: &mut Found) -> Result<Option<&'static str>> {
+    let mut trace = Trace { found, cards: BTreeMap::new(), events: 0, failure: None };
+    // serde_json reads a byte at a time, which is quick only from a `BufReader` itself.
+    let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, text));
+    match (&mut trace).deserialize(&mut json) {
+        Ok(()) => {}
+        Err(error) if error.is_eof() && trace.events > 0 => {
+            trace
+                .found
+                .warn("the trace is cut short; the launches before the cut are shown".into());
+        }
+        Err(error) if error.is_io() => return Err(text::unreadable(&error.into())),
+        Err(error) => {
+            let broken = || Error::bad_input(error.to_string()).remedy("export the trace again");
+            return Err(trace.failure.unwrap_or_else(broken));
+        }
+    }
+    if trace.events == 0 {
+        return Ok(None);
+    }
+    // The cards' properties may stand after the events, so they are filled in last.
+    for (stand_in, card) in
+        trace.cards.into_values().filter(|(stand_in, _)| Arc::strong_count(stand_in) > 1)
+    {
+        let card = trace.found.card(card);
+        trace.found.replace_card(&stand_in, &card);
+    }
+    Ok(Some("PyTorch profiler trace"))
+}
+
+struct Trace<'f, 'o> {
+    found: &'f mut Found<'o>,
+    /// By the card's number: what its kernels point to for now, and the card itself.
+    cards: BTreeMap<u8, (Arc<Card>, Card)>,
+    events: u64,
+    failure: Option<Error>,
+}
+
+#[derive(Deserialize)]
+struct Event {
+    ph: Option<IgnoredAny>,
+    cat: Option<Text>,
+    name: Option<Text>,
+    dur: Option<Value>,
+    args: Option<Arguments>,
+}
+
+/// Other events use these keys for other things, so any value is accepted.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Arguments {
+    device: Value,
+    grid: Value,
+    block: Value,
+    #[serde(rename = "registers per thread")]
+    registers: Value,
+    #[serde(rename = "shared memory")]
+    shared: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Properties {
+    id: u8,
+    name: String,
+    compute_major: u32,
+    compute_minor: u32,
+    num_sms: u32,
+    total_global_mem: Option<Bytes>,
+    max_threads_per_multiprocessor: Option<u32>,
+    shared_mem_per_multiprocessor: Option<u64>,
+}
+
+impl Trace<'_, '_> {
+    fn event(&mut self, event: Event) -> Result<()> {
+        self.events += u64::from(event.ph.is_some());
+        if !event.cat.is_some_and(|category| category.0.eq_ignore_ascii_case("kernel")) {
+            return Ok(());
+        }
+        let arguments = event.args.unwrap_or_default();
+        let number = count(&arguments.device).map_or(0, |number| number as u8);
+        let sighting = Sighting {
+            card: Arc::clone(&self.cards.entry(number).or_default().0),
+            registers: count(&arguments.registers),
+            shared: count(&arguments.shared).map(|bytes| Bytes::new(bytes.into())),
+            threads: extent(&arguments.block),
+            grid: extent(&arguments.grid),
+            time: event.dur.as_ref().and_then(real).and_then(Time::try_from_us),
+            ..Sighting::default()
+        };
+        self.found.kernel(event.name.as_ref().map(|name| name.0.as_str()), sighting)
+    }
+
+    fn properties(&mut self, card: Properties) {
+        let capability = Capability::new(card.compute_major, card.compute_minor);
+        self.cards.entry(card.id).or_default().1 = Card::reported(&Reported {
+            memory: card.total_global_mem,
+            sm: SmLimits {
+                threads: card.max_threads_per_multiprocessor,
+                shared_bytes: card.shared_mem_per_multiprocessor,
+                ..SmLimits::default()
+            },
+            ..Reported::new(&card.name, capability, card.num_sms)
+        });
+    }
+}
+
+fn real(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok())
+}
+
+fn count(value: &Value) -> Option<u32> {
+    let is_count = |number: &f64| number.fract() == 0.0 && (0.0..=u32::MAX.into()).contains(number);
+    real(value).filter(is_count).map(|number| number as u32)
+}
+
+fn extent(value: &Value) -> Option<Dim3> {
+    match value.as_array()?.as_slice() {
+        [x, y, z] => Some(Dim3::new(count(x)?, count(y)?, count(z)?)),
+        _ => None,
+    }
+}
+
+/// The whole trace, or its list of events, which may also be all that a file holds.
+impl<'de> DeserializeSeed<'de> for &mut Trace<'_, '_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Trace<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of trace events")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut trace: A) -> Result<(), A::Error> {
+        while let Some(key) = trace.next_key::<String>()? {
+            match key.as_str() {
+                "traceEvents" => trace.next_value_seed(&mut *self)?,
+                "deviceProperties" => {
+                    let cards = trace.next_value::<Vec<Value>>()?.into_iter().take(256);
+                    let known = cards.filter_map(|card| serde_json::from_value(card).ok());
+                    known.for_each(|card| self.properties(card));
+                }
+                _ => trace.next_value::<IgnoredAny>().map(|_| ())?,
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut events: A) -> Result<(), A::Error> {
+        while let Some(event) = events.next_element()? {
+            self.failure = self.event(event).err();
+            if self.failure.is_some() {
+                return Err(de::Error::custom("stopped"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A string read as bytes: the profiler copies names into its trace without checking them.
+struct Text(String);
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Lossy;
+
+        impl Visitor<'_> for Lossy {
+            type Value = Text;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("text")
+            }
+
+            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Text, E> {
+                Ok(Text(String::from_utf8_lossy(bytes).into_owned()))
+            }
+        }
+
+        deserializer.deserialize_bytes(Lossy)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::inspected;
+
+    const KERNEL: &str = r#"{"ph": "X", "cat": "Kernel", "name": "scan", "dur": 12, "args": {"device": 1,
+        "registers per thread": 40, "shared memory": 0, "grid": [92, 1, 1], "block": [512, 1, 1]}}"#;
+
+    #[test]
+    fn a_card_without_a_preset_is_described_even_after_its_kernels() {
+        let trace = inspected(&format!(
+            r#"{{"traceEvents": [{{"ph": "X", "cat": "cpu_op", "args": {{"grid": "(4,)"}}}}, {KERNEL}],
+            "deviceProperties": [{{"id": 1, "name": "NVIDIA GeForce RTX 3070", "computeMajor": 8,
+            "computeMinor": 6, "numSms": 46}}]}}"#
+        ));
+        assert_eq!((trace.kernels.len(), trace.devices[0].name()), (1, "rtx-3070"));
+        let residency = trace.kernels[0].residency().unwrap();
+        assert_eq!((residency.blocks_per_sm, residency.waves), (3, Some(92.0 / 138.0)));
+    }
+
+    #[test]
+    fn a_trace_that_was_cut_short_gives_what_it_has() {
+        let trace = inspected(&format!("[{KERNEL}, {}", &KERNEL[..50]));
+        assert_eq!((trace.kernels.len(), trace.kernels[0].residency()), (1, None));
+        assert!(trace.warnings[0].contains("cut short"));
+    }
+}

@@ -1,11 +1,103 @@
 //! `blocksim measure`.
 
 use super::console::Console;
-use crate::error::{Error, Result};
+use super::run::Job;
+use crate::device::Device;
+use crate::error::Result;
+use crate::gpu::{Gpu, Runner};
+use crate::input::{device_file, manifest};
+use crate::store::{self, Store};
+use crate::study::experiment::{self, Experiment, Measured};
 
+/// Run a manifest on the GPU at hand, store the measurements, and report as `run` does
+///
+/// Each case is saved as it is measured, under the card's own name, and a second call measures only
+/// what is missing. Needs NVIDIA's driver and NVRTC.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  blocksim measure experiments/block-skip-h100.toml
+  blocksim measure sweep.toml --no-report    on a rented GPU; `blocksim run` reports later")]
+pub struct Args {
+    #[command(flatten)]
+    job: Job,
+    /// Measure again what is stored already, and supersede it
+    #[arg(long)]
+    remeasure: bool,
+    /// Store the measurements and stop
+    #[arg(long, conflicts_with_all = ["out", "max_error"])]
+    no_report: bool,
+}
 
-pub fn run(_args: &Args, _console: &Console) -> Result<()> {
-    Err(Error::bad_input("`measure` is not built yet"))
+pub fn run(args: &Args, console: &Console) -> Result<()> {
+    let path = &args.job.manifest;
+    let written = manifest::read(path)?;
+    written.check_measurable().map_err(|error| error.at(path.display()))?;
+    let mut gpu = Runner::open()?;
+    let (experiment, device_name) = on_card(args, &written, gpu.device(), console)?;
+    if !args.no_report {
+        store::check_writable(&args.job.folder())?;
+    }
+
+    let mut store = Store::open_for_writing(&experiment.measurements, gpu.device())?;
+    let bar = console.progress("measuring", experiment.cases.len());
+    let progress = |done, _| bar.set_position(done as u64);
+    let measured =
+        experiment::measure(&experiment, &mut gpu, &mut store, args.remeasure, &progress);
+    bar.finish_and_clear();
+    let file = store.path().display().to_string();
+    let Measured { new, kept } = measured.inspect_err(|_| {
+        console.note(format_args!("earlier cases are saved in {file}; the same command resumes"));
+    })?;
+    console.note(format_args!("measured {new} scenes and kept {kept}, in {file}"));
+    if experiment.cases.iter().any(|case| case.cut.is_some_and(|cut| cut.gpus > 1)) {
+        console.note("the shares of several GPUs ran one after another on this one card");
+    }
+    drop(store);
+
+    match args.no_report {
+        true => Ok(()),
+        false => args.job.report(&experiment, device_name.as_deref(), console),
+    }
+}
+
+/// The experiment on `card` alone and, if that is not as written, what `run --device` calls it.
+fn on_card(
+    args: &Args,
+    written: &Experiment,
+    card: &Device,
+    console: &Console,
+) -> Result<(Experiment, Option<String>)> {
+    let devices = written.devices();
+    if matches!(devices[..], [only] if only.name == card.name) {
+        return Ok((written.clone(), None));
+    }
+    let name = match Device::preset(&card.name) {
+        Ok(_) => card.name.clone(),
+        Err(_) => describe(card, written, console)?,
+    };
+    let named: Vec<_> = devices.iter().map(|device| device.name.as_str()).collect();
+    console.warn(format_args!(
+        "the manifest names {}, and this card is {}: measuring and modelling the card. To report \
+         on it again, give `blocksim run` the option --device {name}",
+        named.join(", "),
+        card.name
+    ));
+    Ok((super::run::read(&args.job.manifest, Some(&name), &[])?, Some(name)))
+}
+
+/// The path of a device file for a card with no preset. One that is there already is kept, since
+/// the user may have improved it.
+fn describe(card: &Device, experiment: &Experiment, console: &Console) -> Result<String> {
+    let store = Store::read(&experiment.measurements, card)?;
+    let path = store.path().with_extension("toml");
+    if !path.exists() {
+        store::write_atomically(&path, device_file::render(card).as_bytes())?;
+        console.note(format_args!(
+            "{} has no preset: described it in {}; `blocksim calibrate` measures its constants",
+            card.name,
+            path.display()
+        ));
+    }
+    Ok(path.display().to_string())
 }

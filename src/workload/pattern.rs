@@ -83,8 +83,8 @@ impl Pattern {
         let rows = 0..height * u64::from(grid.z);
         match *self {
             Self::None => joined(prefix(blocks, blocks)),
-            Self::Random { pct } => joined(Scatter::exactly(share(pct, blocks), blocks, seed)),
-            Self::Independent { pct } => joined(Scatter::independent(pct / 100.0, blocks, seed)),
+            Self::Random { pct } => Box::new(Scatter::exactly(share(pct, blocks), blocks, seed)),
+            Self::Independent { pct } => Box::new(Scatter::independent(pct / 100.0, blocks, seed)),
             Self::Tail { pct } => joined(prefix(blocks - share(pct, blocks), blocks)),
             Self::Head { pct } => joined(suffix(share(pct, blocks), blocks)),
             Self::Even { pct } => joined(even(share(pct, blocks), blocks)),

@@ -26,7 +26,10 @@ pub(super) struct Scatter {
     marks_work: bool,
     /// Blocks not yet decided.
     left: u64,
-    /// Blocks decided and not yet given out, the next in the lowest bit.
+    /// The kind of the last run given out.
+    marked: bool,
+    /// Blocks decided and not yet given out: unmarked ones, then a word from its lowest bit.
+    gap: u64,
     word: u64,
     bits: u32,
 }
@@ -44,7 +47,16 @@ impl Scatter {
     }
 
     fn new(marks: Marks, marks_work: bool, left: u64, seed: u64) -> Self {
-        Self { generator: generator(seed), marks, marks_work, left, word: 0, bits: 0 }
+        Self {
+            generator: generator(seed),
+            marks,
+            marks_work,
+            left,
+            marked: true,
+            gap: 0,
+            word: 0,
+            bits: 0,
+        }
     }
 
     /// The chance of a mark when `left` blocks are undecided.
@@ -95,33 +107,49 @@ impl Scatter {
         gap
     }
 
-    fn run(&self, marked: bool, blocks: u64) -> Run {
-        Run { blocks, cost: f32::from(marked == self.marks_work) }
+    /// Decides more blocks once the word is used up, and says how many unmarked ones come first.
+    #[cold]
+    fn decide(&mut self) -> u64 {
+        let mut gap = 0;
+        while self.bits == 0 && self.left > 0 {
+            match self.chance(self.left) {
+                SPARSE.. => self.decide_word(),
+                0.0 => gap += std::mem::take(&mut self.left),
+                _ => gap += self.cross_gap(),
+            }
+        }
+        gap
+    }
+
+    /// Takes the blocks up to the next one that is not of the kind `marked`.
+    fn take_alike(&mut self, marked: bool) -> u64 {
+        let mut blocks = 0;
+        while self.gap == 0 || !marked {
+            let alike =
+                (self.word ^ u64::from(marked).wrapping_neg()).trailing_zeros().min(self.bits);
+            blocks += std::mem::take(&mut self.gap) + u64::from(alike);
+            self.word = self.word.unbounded_shr(alike);
+            self.bits -= alike;
+            if self.bits > 0 || self.left == 0 {
+                break;
+            }
+            self.gap = self.decide();
+        }
+        blocks
     }
 }
 
-/// Runs may be empty, and neighbours alike.
+/// No run is empty, and neighbours differ.
 impl Iterator for Scatter {
     type Item = Run;
 
     fn next(&mut self) -> Option<Run> {
-        if self.bits == 0 {
-            if self.left == 0 {
-                return None;
-            }
-            let chance = self.chance(self.left);
-            if chance < SPARSE {
-                let gap =
-                    if chance > 0.0 { self.cross_gap() } else { std::mem::take(&mut self.left) };
-                return Some(self.run(false, gap));
-            }
-            self.decide_word();
-        }
-        let first = self.word & 1;
-        let blocks = (self.word ^ first.wrapping_neg()).trailing_zeros().min(self.bits);
-        self.word = self.word.unbounded_shr(blocks);
-        self.bits -= blocks;
-        Some(self.run(first == 1, u64::from(blocks)))
+        // Only the very first run can come out empty with more to follow.
+        (0..2).find_map(|_| {
+            self.marked = !self.marked;
+            let blocks = self.take_alike(self.marked);
+            (blocks > 0).then(|| Run { blocks, cost: f32::from(self.marked == self.marks_work) })
+        })
     }
 }
 
@@ -172,10 +200,8 @@ mod tests {
     }
 
     #[test]
-    fn a_sparse_grid_takes_a_few_steps_for_each_live_block() {
-        let runs: Vec<Run> = Scatter::exactly(143_000_000 - 71_500, 143_000_000, 1).collect();
-        assert!(runs.len() < 3 * 71_500, "{} steps", runs.len());
-        let tally: Tally = runs.into_iter().collect();
-        assert_eq!((tally.blocks, tally.live), (143_000_000, 71_500));
+    fn a_grid_too_large_to_walk_gets_its_exact_count() {
+        let tally: Tally = Scatter::exactly((1 << 50) - 1000, 1 << 50, 1).collect();
+        assert_eq!((tally.blocks, tally.live), (1 << 50, 1000));
     }
 }

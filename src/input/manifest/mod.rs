@@ -1,1 +1,66 @@
-//! Experiment manifests.
+//! Manifests: an experiment as a TOML file. `docs/manifest.md` describes the keys.
+
+mod cases;
+mod cost;
+mod files;
+mod kernel;
+mod keyed;
+mod keys;
+mod launch;
+mod limits;
+mod skip;
+mod sweep;
+mod values;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{text, toml_file};
+use crate::device::Device;
+use crate::error::Result;
+use crate::gpu::Repeats;
+use crate::study::experiment::Experiment;
+use cases::Cases;
+use files::Files;
+use keys::Manifest;
+
+const SEED: u64 = 1;
+const MEASUREMENTS: &str = "measurements";
+
+pub fn read(path: &Path) -> Result<Experiment> {
+    read_for(path, None)
+}
+
+/// With a `device`, that takes the place of every device that the manifest names.
+pub fn read_for(path: &Path, device: Option<Device>) -> Result<Experiment> {
+    let text = text::read(path, limits::FILE)?;
+    let manifest: Manifest = toml_file::parse(&text, path)?;
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let mut files = Files::within(folder);
+    let Cases { axes, cases, trace } =
+        cases::build(&manifest, device.map(Arc::new).as_ref(), &mut files)
+            .map_err(|keyed| toml_file::at_key(keyed.error, &text, path, &keyed.key))?;
+    let usual = Repeats::default();
+    Ok(Experiment {
+        title: (manifest.title)
+            .unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned()),
+        seed: manifest.seed.unwrap_or(SEED),
+        trials: manifest.trials.map(|count| count.0),
+        axes,
+        cases,
+        trace,
+        measurements: folder.join(manifest.measurements.as_deref().unwrap_or(MEASUREMENTS)),
+        repeats: Repeats {
+            samples: manifest.samples.map_or(usual.samples, |count| count.0),
+            fresh_masks: manifest.fresh_masks.map_or(usual.fresh_masks, u32::from),
+        },
+        assumptions: manifest.assumptions,
+        warnings: files.warnings,
+        files: files.paths,
+    })
+}
+
+/// The JSON Schema of a manifest, for editors.
+pub fn schema() -> serde_json::Value {
+    schemars::schema_for!(Manifest).to_value()
+}

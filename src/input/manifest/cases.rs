@@ -1,0 +1,159 @@
+//! A manifest's cases: its launches at each point of its sweep.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::files::Files;
+use super::keyed::Keyed;
+use super::keys::Manifest;
+use super::sweep::{self, Axis, Point};
+use super::{launch, limits};
+use crate::device::Device;
+use crate::error::Error;
+use crate::study::experiment::{Case, Cut};
+use crate::units::grouped;
+
+pub struct Cases {
+    /// The keys of the axes that have more than one value.
+    pub axes: Vec<String>,
+    pub cases: Vec<Case>,
+    pub trace: Option<usize>,
+}
+
+/// `replacement` takes the place of every device that the manifest names.
+pub fn build(
+    manifest: &Manifest,
+    replacement: Option<&Arc<Device>>,
+    files: &mut Files,
+) -> Result<Cases, Keyed> {
+    let mut axes = manifest.sweep.axes();
+    check_size(manifest, &axes)?;
+    axes.retain(|axis| axis.key != "device" || replacement.is_none());
+    let points = sweep::points(&axes);
+    check_axes(manifest, &points)?;
+    let axes: Vec<String> =
+        axes.iter().filter(|axis| axis.length > 1).map(|axis| axis.key.to_owned()).collect();
+
+    let mut cases = Vec::with_capacity(points.len());
+    for point in &points {
+        let device = match (replacement, &point.device) {
+            (Some(device), _) => Arc::clone(device),
+            (None, Some(name)) => files.device(name).map_err(Keyed::at("sweep.device"))?,
+            (None, None) => {
+                let name = Keyed::needed(manifest.device.as_ref(), "device", "\"h100-sxm\"")?;
+                files.device(name).map_err(Keyed::at("device"))?
+            }
+        };
+        cases.push(case(manifest, point, &axes, device, files)?);
+    }
+    let trace = match manifest.trace.clone() {
+        None => None,
+        Some(wanted) => {
+            let device = wanted.device.clone().filter(|_| replacement.is_none());
+            Some(traced(&Point { device, ..wanted }, &points, &cases)?)
+        }
+    };
+    Ok(Cases { axes, cases, trace })
+}
+
+fn case(
+    manifest: &Manifest,
+    point: &Point,
+    axes: &[String],
+    device: Arc<Device>,
+    files: &mut Files,
+) -> Result<Case, Keyed> {
+    let built = manifest.launch.iter().enumerate().map(|(position, keys)| {
+        launch::build(keys, position, point, &device, files)
+            .map_err(Keyed::within(&format!("launch.{position}")))
+    });
+    let (launches, known) = built.collect::<Result<_, _>>()?;
+    let value = |key: &str| match (key, point.label(key).unwrap_or_default()) {
+        ("device", _) => device.name.as_str().into(),
+        (_, label) => label.parse().map_or(Value::String(label), Value::Number),
+    };
+    let is_cut = point.launches.is_some() || point.gpus.is_some();
+    Ok(Case {
+        sweep: axes.iter().map(|key| (key.clone(), value(key))).collect(),
+        device,
+        launches,
+        known,
+        refill: point.refill.or(manifest.refill).map(|word| word.0).unwrap_or_default(),
+        cut: is_cut.then(|| Cut {
+            launches: point.launches.map_or(1, |count| count.0),
+            gpus: point.gpus.map_or(1, |count| count.0),
+        }),
+        remedy: point.remedy.map(|name| name.0),
+    })
+}
+
+fn traced(wanted: &Point, points: &[Point], cases: &[Case]) -> Result<usize, Keyed> {
+    let Some(position) = points.iter().position(|point| point.matches(wanted)) else {
+        let remedy = "give axes and values as they stand in [sweep], or {} for the first case";
+        return Err(Keyed::new("trace", "no case has these values", remedy));
+    };
+    let blocks = cases[position].blocks();
+    within_limit(blocks, limits::TRACED_BLOCKS, "blocks to trace", "trace a smaller case")
+        .map_err(Keyed::at("trace"))?;
+    Ok(position)
+}
+
+/// Runs before anything is built, so that a huge sweep costs nothing.
+fn check_size(manifest: &Manifest, axes: &[Axis<'_>]) -> Result<(), Keyed> {
+    if manifest.launch.is_empty() {
+        return Err(Keyed::new("launch", "there is no launch", "add a [[launch]] table"));
+    }
+    if let Some(axis) = axes.iter().find(|axis| axis.length == 0) {
+        let key = format!("sweep.{}", axis.key);
+        return Err(Keyed::new(&key, "this list is empty", "give it a value, or remove it"));
+    }
+    let cases = axes.iter().fold(1, |cases: u64, axis| cases.saturating_mul(axis.length as u64));
+    let launches = manifest.launch.len() as u64;
+    let trials = manifest.trials.map_or(0, |count| count.0.into());
+    let shorten = "sweep fewer values, or use several manifests";
+    [
+        ("sweep", cases, limits::CASES, "cases", shorten),
+        ("launch", launches, limits::LAUNCHES.into(), "launches", "keep the ones that matter"),
+        ("sweep", cases.saturating_mul(launches), limits::ALL_LAUNCHES, "launches in all", shorten),
+        ("trials", cases.saturating_mul(trials), limits::ALL_TRIALS, "trials in all", "lower it"),
+    ]
+    .into_iter()
+    .try_for_each(|(key, count, most, what, remedy)| {
+        within_limit(count, most, what, remedy).map_err(Keyed::at(key))
+    })
+}
+
+fn within_limit(count: u64, most: u64, what: &str, remedy: &str) -> Result<(), Error> {
+    if count <= most {
+        return Ok(());
+    }
+    let cause = format!("{} {what}, and the limit is {}", grouped(count), grouped(most));
+    Err(Error::bad_input(cause).remedy(remedy))
+}
+
+/// Refuses an axis that would change nothing, or that contradicts another.
+fn check_axes(manifest: &Manifest, points: &[Point]) -> Result<(), Keyed> {
+    let sweep = &manifest.sweep;
+    let skips = || manifest.launch.iter().filter_map(|launch| launch.skip.as_ref());
+    let takes_pct = || points.iter().any(|point| skips().any(|skip| skip.takes_pct(point)));
+    let is_timed = manifest.launch.iter().any(|launch| launch.timings.is_some());
+    let add_skip = "add `skip = { pattern = \"random\", pct = 50 }` to a launch";
+    let follows = |key| (key, "this says what follows `threads`", "sweep `threads` too");
+    let (key, cause, remedy) = if sweep.skip_pct.is_some() && !takes_pct() {
+        ("skip_pct", "no launch has a `skip` that takes a percentage", add_skip)
+    } else if sweep.pattern.is_some() && skips().next().is_none() {
+        ("pattern", "no launch has a `skip`", add_skip)
+    } else if sweep.waves.is_some() && (sweep.grid.is_some() || sweep.hold.is_some()) {
+        ("waves", "this sets the grid, and so do `grid` and `hold`", "keep one of them")
+    } else if sweep.hold.is_some() && sweep.threads.is_none() {
+        follows("hold")
+    } else if sweep.work_per_thread.is_some() && sweep.threads.is_none() {
+        follows("work_per_thread")
+    } else if is_timed && points.iter().any(|point| point.device != points[0].device) {
+        ("device", "a table of timings holds for one device", "use `block_us`, or a manifest each")
+    } else {
+        return Ok(());
+    };
+    Err(Keyed::new(&format!("sweep.{key}"), cause, remedy))
+}

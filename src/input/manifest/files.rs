@@ -1,0 +1,82 @@
+//! The files that a manifest names, each read once however many cases use it.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::device::Device;
+use crate::error::Result;
+use crate::input::timings::{self, TimingsTable};
+use crate::input::{device_file, mask, text};
+use crate::shape::Dim3;
+use crate::units::Bytes;
+use crate::workload::Run;
+
+const LARGEST_SOURCE: Bytes = Bytes::new(16 << 20);
+
+#[derive(Default)]
+pub struct Files {
+    folder: PathBuf,
+    /// Every file read so far, in order.
+    pub paths: Vec<PathBuf>,
+    pub warnings: Vec<String>,
+    devices: HashMap<String, Arc<Device>>,
+    masks: HashMap<(String, bool, Dim3), Arc<[Run]>>,
+    sources: HashMap<String, Arc<str>>,
+    tables: HashMap<String, Arc<TimingsTable>>,
+}
+
+impl Files {
+    pub fn within(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), ..Self::default() }
+    }
+
+    pub fn device(&mut self, name: &str) -> Result<Arc<Device>> {
+        once(&mut self.devices, name.to_owned(), || {
+            self.paths.extend(device_file::file_of(name, &self.folder));
+            device_file::load(name, &self.folder).map(Arc::new)
+        })
+    }
+
+    pub fn mask(&mut self, name: &str, ones_skip: bool, grid: Dim3) -> Result<Arc<[Run]>> {
+        once(&mut self.masks, (name.to_owned(), ones_skip, grid), || {
+            let path = self.folder.join(name);
+            let file = mask::read(&path, ones_skip, grid)?;
+            self.paths.push(path);
+            self.warnings.extend(file.warnings);
+            Ok(file.runs)
+        })
+    }
+
+    pub fn source(&mut self, name: &str) -> Result<Arc<str>> {
+        once(&mut self.sources, name.to_owned(), || {
+            let path = self.folder.join(name);
+            let source = text::read(&path, LARGEST_SOURCE)?;
+            self.paths.push(path);
+            Ok(source.into())
+        })
+    }
+
+    pub fn timings(&mut self, name: &str) -> Result<Arc<TimingsTable>> {
+        once(&mut self.tables, name.to_owned(), || {
+            let table = timings::read(&self.folder.join(name))?;
+            self.paths.extend(table.files.iter().cloned());
+            self.warnings.extend(table.warnings.iter().cloned());
+            Ok(Arc::new(table))
+        })
+    }
+}
+
+fn once<K: Eq + Hash, V: Clone>(
+    known: &mut HashMap<K, V>,
+    key: K,
+    read: impl FnOnce() -> Result<V>,
+) -> Result<V> {
+    if let Some(value) = known.get(&key) {
+        return Ok(value.clone());
+    }
+    let value = read()?;
+    known.insert(key, value.clone());
+    Ok(value)
+}

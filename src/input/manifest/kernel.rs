@@ -1,0 +1,246 @@
+//! The four ways in which a launch says what a working block does.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::files::Files;
+use super::keyed::{Keyed, refuse_others};
+use super::keys::LaunchKeys;
+use super::sweep::Point;
+use super::values::{Count, Word, plain};
+use crate::error::Error;
+use crate::fit::Observation;
+use crate::gpu;
+use crate::input::text::excerpt;
+use crate::study::experiment::Known;
+use crate::units::Bytes;
+use crate::workload::{Argument, Body, Check, Kernel, OwnKernel};
+
+const MOST_WORK: u32 = 1_000_000_000;
+
+pub type Work = Count<MOST_WORK>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum CheckName {
+    /// Thread 0 loads the flag into shared memory and the block synchronises.
+    SharedFlag,
+    /// Every thread loads the flag.
+    ThreadFlag,
+    /// The block tests its own index and reads no memory.
+    Index,
+}
+
+/// A built-in body. What it leaves out is taken from the launch.
+#[derive(Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BodyKeys {
+    name: String,
+    work: Option<Work>,
+    check: Option<Word<CheckName>>,
+}
+
+#[derive(Clone, PartialEq, JsonSchema)]
+#[serde(untagged)]
+pub enum BodyChoice {
+    Named(String),
+    Described(BodyKeys),
+}
+
+impl BodyChoice {
+    fn keys(&self) -> BodyKeys {
+        match self {
+            Self::Named(name) => BodyKeys { name: name.clone(), work: None, check: None },
+            Self::Described(keys) => keys.clone(),
+        }
+    }
+}
+
+/// serde's own untagged enums lose the line and the cause of an error.
+impl<'de> Deserialize<'de> for BodyChoice {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+
+        impl<'de> Visitor<'de> for Either {
+            type Value = BodyChoice;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a body's name, or { name, work, check }")
+            }
+
+            fn visit_str<E>(self, name: &str) -> Result<BodyChoice, E> {
+                Ok(BodyChoice::Named(name.to_owned()))
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<BodyChoice, A::Error> {
+                BodyKeys::deserialize(de::value::MapAccessDeserializer::new(table))
+                    .map(BodyChoice::Described)
+            }
+        }
+
+        deserializer.deserialize_any(Either)
+    }
+}
+
+impl fmt::Display for BodyChoice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let BodyKeys { name, work, check } = self.keys();
+        f.write_str(&plain(&name))?;
+        work.map_or(Ok(()), |work| write!(f, " {work}"))?;
+        check.map_or(Ok(()), |check| write!(f, " {check}"))
+    }
+}
+
+/// One argument of your own kernel.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum ArgumentKeys {
+    /// A `const float*` with one cost for each block.
+    Mask,
+    /// The number of blocks in the grid, as an `unsigned`.
+    Blocks,
+    /// A zeroed buffer of `bytes + bytes_per_block × blocks`.
+    Buffer {
+        #[serde(default)]
+        bytes: u64,
+        #[serde(default)]
+        bytes_per_block: u64,
+    },
+    I32(i32),
+    U32(u32),
+    I64(i64),
+    F32(f32),
+    F64(f64),
+}
+
+impl From<ArgumentKeys> for Argument {
+    fn from(keys: ArgumentKeys) -> Self {
+        match keys {
+            ArgumentKeys::Mask => Self::Mask,
+            ArgumentKeys::Blocks => Self::Blocks,
+            ArgumentKeys::Buffer { bytes, bytes_per_block } => {
+                Self::Buffer { bytes, bytes_per_block }
+            }
+            ArgumentKeys::I32(value) => Self::I32(value),
+            ArgumentKeys::U32(value) => Self::U32(value),
+            ArgumentKeys::I64(value) => Self::I64(value),
+            ArgumentKeys::F32(value) => Self::F32(value),
+            ArgumentKeys::F64(value) => Self::F64(value),
+        }
+    }
+}
+
+/// The launch's kernel with `growth` times its work, and what the manifest knows of its cost.
+pub fn build(
+    keys: &LaunchKeys,
+    point: &Point,
+    threads: u64,
+    growth: f64,
+    files: &mut Files,
+) -> Result<(Kernel, Known), Keyed> {
+    let given = [
+        ("body", keys.body.is_some()),
+        ("work", keys.work.is_some()),
+        ("check", keys.check.is_some()),
+        ("timings", keys.timings.is_some()),
+        ("kernel", keys.kernel.is_some()),
+        ("source", keys.source.is_some()),
+        ("entry", keys.entry.is_some()),
+        ("arguments", keys.arguments.is_some()),
+    ];
+    let mut known = Known {
+        estimate: keys.block_us.map(|time| time.scaled(growth)),
+        bytes_per_block: keys.bytes_per_block.map(Bytes::new),
+        timings: Vec::new(),
+    };
+    if growth != 1.0 && (keys.timings.is_some() || keys.source.is_some()) {
+        let cause = "only `block_us` and a body's `work` can grow with the block";
+        return Err(Keyed::new("sweep.work_per_thread", cause, "remove this axis"));
+    }
+    let chosen = point.body.clone().or(keys.body.clone().map(BodyChoice::Named));
+    let kernel = if let Some(chosen) = chosen {
+        refuse_others(&given, &["body", "work", "check"], "a built-in body")?;
+        let key = if point.body.is_some() { "sweep.body" } else { "body" };
+        body(&chosen.keys(), keys, growth).map_err(Keyed::at(key))?
+    } else if let Some(table) = &keys.timings {
+        refuse_others(&given, &["timings", "kernel"], "a table of timings")?;
+        refuse_others(&[("block_us", keys.block_us.is_some())], &[], "a table of timings")?;
+        timed(table, keys.kernel.as_deref(), threads, &mut known, files)?
+    } else if let Some(file) = &keys.source {
+        refuse_others(&given, &["source", "entry", "arguments"], "your own kernel")?;
+        own(file, keys, files)?
+    } else if let Some(time) = known.estimate {
+        refuse_others(&given, &[], "a launch with only `block_us`")?;
+        Kernel::Fixed(time)
+    } else {
+        let remedy = "add `block_us = 17.5`, or a `body`, `timings` or `source`";
+        return Err(Keyed::new("", "nothing says what a working block costs", remedy));
+    };
+    Ok((kernel, known))
+}
+
+fn body(chosen: &BodyKeys, launch: &LaunchKeys, growth: f64) -> Result<Kernel, Error> {
+    let body = gpu::body(&plain(&chosen.name))?;
+    let work = chosen.work.or(launch.work).map_or(body.default_work, |work| work.0);
+    let check = match chosen.check.or(launch.check).map(|word| word.0) {
+        None | Some(CheckName::SharedFlag) => Check::SharedFlag,
+        Some(CheckName::ThreadFlag) => Check::ThreadFlag,
+        Some(CheckName::Index) => Check::Index,
+    };
+    let work = ((f64::from(work) * growth).round() as u32).max(1);
+    Ok(Kernel::Body(Body { name: body.name.to_owned(), work, check }))
+}
+
+fn own(file: &str, keys: &LaunchKeys, files: &mut Files) -> Result<Kernel, Keyed> {
+    let file_name = Path::new(file).file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Ok(Kernel::Own(Arc::new(OwnKernel {
+        file_name,
+        entry: Keyed::needed(keys.entry.clone(), "entry", "\"my_kernel\"")?,
+        arguments: keys.arguments.iter().flatten().copied().map(Argument::from).collect(),
+        source: files.source(file).map_err(Keyed::at("source"))?.to_string(),
+    })))
+}
+
+/// Adds to `known` the table's timed rows of this kernel and block size.
+fn timed(
+    file: &str,
+    name: Option<&str>,
+    threads: u64,
+    known: &mut Known,
+    files: &mut Files,
+) -> Result<Kernel, Keyed> {
+    let table = files.timings(file).map_err(Keyed::at("timings"))?;
+    let mut names: Vec<&str> = table.rows.iter().map(|row| row.kernel.as_str()).collect();
+    names.sort_unstable();
+    names.dedup();
+    let name = match (name, names.as_slice()) {
+        (Some(name), _) if names.contains(&name) => name,
+        (Some(name), _) => {
+            return Err(Keyed::at("kernel")(Error::unknown("kernel", &excerpt(name), &names)));
+        }
+        (None, [only]) => only,
+        (None, _) => {
+            let remedy = format!("add `kernel`, one of: {}", names.join(", "));
+            return Err(Keyed::new("timings", format!("{file} holds several kernels"), remedy));
+        }
+    };
+    for row in table.rows.iter().filter(|row| row.kernel == name) {
+        if row.launch.block.threads.count() == threads {
+            known.bytes_per_block = known.bytes_per_block.or(row.bytes_per_block);
+            known
+                .timings
+                .extend(row.time.map(|time| Observation { launch: row.launch.clone(), time }));
+        }
+    }
+    if known.timings.is_empty() {
+        let cause = format!("{file} has no time for `{}` with {threads} threads", excerpt(name));
+        let remedy = "time that block size: one block alone, all working, and all skipped";
+        return Err(Keyed::new("timings", cause, remedy));
+    }
+    Ok(Kernel::Timed(name.to_owned()))
+}

@@ -1,0 +1,99 @@
+//! A manifest as it is written. The comments on the keys become the JSON Schema's descriptions.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::cost::CostKeys;
+use super::kernel::{ArgumentKeys, CheckName, Work};
+use super::limits;
+use super::skip::SkipKeys;
+use super::sweep::{Point, Sweep};
+use super::values::{Count, Extent, StreamName, Word};
+use crate::sim::Refill;
+use crate::units::Time;
+
+/// An experiment for blocksim: a device, one or more launches, and what to sweep.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    /// The version of this format: 1.
+    #[serde(rename = "format_version")]
+    _format_version: Option<u32>,
+    /// The report's title. Omitted: the file's name.
+    pub title: Option<String>,
+    /// A preset's name (see `blocksim devices`) or the path of a device file.
+    pub device: Option<String>,
+    /// Decides every random draw. Omitted: 1.
+    pub seed: Option<u64>,
+    /// Exactly this many trials for each case. Omitted: as many as the interval needs.
+    pub trials: Option<Count<{ limits::TRIALS }>>,
+    /// The folder in which measurements are kept. Omitted: `measurements`.
+    pub measurements: Option<String>,
+    /// How often `measure` times each case with one mask. Omitted: 7.
+    pub samples: Option<Count<{ limits::SAMPLES }>>,
+    /// How many further random masks `measure` times, once each. Omitted: none.
+    pub fresh_masks: Option<u16>,
+    /// When a freed slot gets its next block. Omitted: `greedy`.
+    pub refill: Option<Word<Refill>>,
+    /// The first case with these sweep values gets a per-block timeline, measured too.
+    pub trace: Option<Point>,
+    /// Sentences that the report lists among its assumptions.
+    #[serde(default)]
+    pub assumptions: Vec<String>,
+    /// In the order in which the host issues them.
+    pub launch: Vec<LaunchKeys>,
+    /// Every combination is one case. The last key written varies fastest.
+    #[serde(default)]
+    pub sweep: Sweep,
+}
+
+/// One kernel launch.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LaunchKeys {
+    /// What reports call it.
+    pub name: Option<String>,
+    /// Blocks in the grid: a number or [x, y, z].
+    pub grid: Option<Extent>,
+    /// Threads in a block: a number or [x, y, z].
+    pub threads: Option<Extent>,
+    /// Registers for each thread. A measurement replaces this with the compiler's figure.
+    pub registers: Option<u32>,
+    /// Static plus dynamic shared memory of a block, without what the driver reserves.
+    pub shared_bytes: Option<u32>,
+    /// Further shared memory for each thread of the block.
+    pub shared_bytes_per_thread: Option<u32>,
+    /// How long a working block takes, with no contention. Beside `body` or `source`, the estimate
+    /// for a device that has no measurements.
+    #[schemars(with = "Option<f64>", range(min = 0))]
+    pub block_us: Option<Time>,
+    /// A built-in kernel body, calibrated on its measurements.
+    pub body: Option<String>,
+    /// Steps of the body's loop in a block of cost 1.
+    pub work: Option<Work>,
+    /// How a block of the body learns that it may exit. Omitted: `shared-flag`.
+    pub check: Option<Word<CheckName>>,
+    /// A table of your own timings, as `blocksim predict` reads it.
+    pub timings: Option<String>,
+    /// The kernel's name in that table, if it holds several.
+    pub kernel: Option<String>,
+    /// Your own CUDA source file, calibrated on its measurements.
+    pub source: Option<String>,
+    /// The name of the `__global__` function in that file.
+    pub entry: Option<String>,
+    /// That function's arguments, in order.
+    pub arguments: Option<Vec<ArgumentKeys>>,
+    /// The DRAM traffic of a working block, from a profiler: a hint for the calibration.
+    pub bytes_per_block: Option<u64>,
+    /// Which blocks exit early. Omitted: none.
+    pub skip: Option<SkipKeys>,
+    /// How work differs among the other blocks. Omitted: each has cost 1.
+    pub cost: Option<CostKeys>,
+    /// Any number is an ordinary stream; "default" is CUDA's legacy one. Omitted: 0.
+    pub stream: Option<StreamName>,
+    /// As in CUDA, lower goes first. Omitted: 0.
+    pub priority: Option<i32>,
+    /// Set-up before the launch, in place of the device's own gap between launches.
+    #[schemars(with = "Option<f64>", range(min = 0))]
+    pub setup_us: Option<Time>,
+}

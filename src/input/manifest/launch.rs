@@ -1,0 +1,110 @@
+//! One `[[launch]]` table at one point of the sweep.
+
+use super::files::Files;
+use super::kernel;
+use super::keyed::Keyed;
+use super::keys::LaunchKeys;
+use super::sweep::{Hold, Point, WorkPerThread};
+use super::values::Word;
+use crate::device::Device;
+use crate::shape::{BlockShape, Dim3};
+use crate::study::experiment::Known;
+use crate::units::{Bytes, grouped};
+use crate::workload::{Kernel, Launch, MAX_BLOCKS, Mask, Stream};
+
+/// Taken for a kernel that is yet to be compiled: the most that never lowers occupancy on today's
+/// cards.
+const UNCOMPILED_REGISTERS: u32 = 32;
+
+/// `position` counts the manifest's launches from 0.
+pub fn build(
+    keys: &LaunchKeys,
+    position: usize,
+    point: &Point,
+    device: &Device,
+    files: &mut Files,
+) -> Result<(Launch, Known), Keyed> {
+    let threads = Keyed::needed(point.threads.or(keys.threads), "threads", "256")?.0;
+    // How many times larger the block is than the launch's own.
+    let enlargement = || {
+        let own = Keyed::needed(keys.threads, "threads", "256")?;
+        Ok(threads.count() as f64 / own.0.count() as f64)
+    };
+    let growing = point.work_per_thread == Some(Word(WorkPerThread::Growing));
+    let growth = if growing { enlargement()? } else { 1.0 };
+    let (kernel, known) = kernel::build(keys, point, threads.count(), growth, files)?;
+
+    let block = block(keys, point, threads, &kernel, &known)?;
+    let resident = device.check_launch(1.into(), &block).map_err(Keyed::at(""))?.blocks_per_sm;
+    let mut grid = match point.waves {
+        Some(waves) => whole(waves.0 * f64::from(resident) * f64::from(device.sms))?.into(),
+        None => Keyed::needed(point.grid.or(keys.grid), "grid", "20000")?.0,
+    };
+    if point.hold == Some(Word(Hold::TotalThreads)) {
+        grid.x = whole(f64::from(grid.x) / enlargement()?)?;
+    }
+    check_grid(grid, &block, point, device)?;
+
+    let launch = Launch {
+        name: keys.name.clone().unwrap_or_else(|| format!("launch {}", position + 1)),
+        mask: Mask { salt: position as u64, ..mask(keys, grid, point, files)? },
+        stream: keys.stream.map_or(Stream::Numbered(0), |name| name.0),
+        priority: keys.priority.unwrap_or(0),
+        setup: keys.setup_us,
+        ..Launch::of(kernel, grid, block)
+    };
+    Ok((launch, known))
+}
+
+fn block(
+    keys: &LaunchKeys,
+    point: &Point,
+    threads: Dim3,
+    kernel: &Kernel,
+    known: &Known,
+) -> Result<BlockShape, Keyed> {
+    let timed = known.timings.first().map(|timing| timing.launch.block);
+    let registers = match (keys.registers.or(timed.map(|block| block.registers)), kernel) {
+        (None, Kernel::Body(_) | Kernel::Own(_)) => UNCOMPILED_REGISTERS,
+        (registers, _) => Keyed::needed(registers, "registers", "32")?,
+    };
+    let shared = (point.shared_bytes.or(keys.shared_bytes).map(u64::from))
+        .or(timed.map(|block| block.shared.get()))
+        .unwrap_or(0);
+    let per_thread = u64::from(keys.shared_bytes_per_thread.unwrap_or(0));
+    let shared = shared.saturating_add(per_thread.saturating_mul(threads.count()));
+    Ok(BlockShape::new(threads, registers, Bytes::new(shared)))
+}
+
+/// Blocks along x, rounded up. The margin keeps 1.1 × 1,000 at 1,100.
+fn whole(blocks: f64) -> Result<u32, Keyed> {
+    u32::try_from((blocks * (1.0 - 1e-12)).ceil() as u64).map_err(|_| {
+        let cause = format!("the sweep makes this {} blocks along x", grouped(blocks as u64));
+        Keyed::new("grid", cause, "an axis holds at most 4,294,967,295")
+    })
+}
+
+fn check_grid(grid: Dim3, block: &BlockShape, point: &Point, device: &Device) -> Result<(), Keyed> {
+    let key = if point.grid.is_some() { "sweep.grid" } else { "grid" };
+    // Cutting a grid into launches is how it gets within the device's limits.
+    if point.launches.is_none() && point.gpus.is_none() {
+        device.check_launch(grid, block).map_err(Keyed::at(key))?;
+    }
+    if grid.count() > MAX_BLOCKS {
+        let cause = format!("{grid} is more than the limit of {} blocks", grouped(MAX_BLOCKS));
+        return Err(Keyed::new(key, cause, "simulate a part of the grid"));
+    }
+    Ok(())
+}
+
+fn mask(keys: &LaunchKeys, grid: Dim3, point: &Point, files: &mut Files) -> Result<Mask, Keyed> {
+    let mut mask = Mask::default();
+    if let Some(skip) = &keys.skip {
+        mask.pattern = skip.pattern(grid, point, files).map_err(Keyed::within("skip"))?;
+        mask.seed = skip.seed;
+    }
+    if let Some(cost) = &keys.cost {
+        cost.apply(&mut mask).map_err(Keyed::within("cost"))?;
+    }
+    Ok(mask)
+}

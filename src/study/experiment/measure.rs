@@ -1,0 +1,116 @@
+//! Times an experiment on a GPU, saving as it goes.
+
+use std::collections::HashSet;
+use std::slice;
+
+use super::kernels::{self, Subject};
+use super::{Case, Experiment, Progress};
+use crate::error::{Error, Result};
+use crate::gpu::Gpu;
+use crate::record::Measurement;
+use crate::store::{Key, Store};
+use crate::workload::{Kernel, Launch};
+
+/// How many scenes were timed, calibration launches included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Measured {
+    pub new: usize,
+    /// Those that the store had already.
+    pub kept: usize,
+}
+
+impl Experiment {
+    /// Refuses what no GPU could measure, so that this is said before looking for one.
+    pub fn check_measurable(&self) -> Result<()> {
+        let mut launches = self.cases.iter().flat_map(|case| &case.launches);
+        match launches.find(|launch| matches!(launch.kernel, Kernel::Timed(_))) {
+            None => Ok(()),
+            Some(launch) => {
+                Err(Error::bad_input("only its timings are known, so it cannot be launched")
+                    .at(format_args!("`{}`", launch.name))
+                    .remedy("use `blocksim run`, or give the kernel's `source`"))
+            }
+        }
+    }
+}
+
+/// Measures what `store` lacks or, with `again`, everything. The experiment's device is `gpu`'s.
+///
+/// A kernel's calibration launches come before its first case, so whatever an interrupted run
+/// saved can be used.
+pub fn measure(
+    experiment: &Experiment,
+    gpu: &mut dyn Gpu,
+    store: &mut Store,
+    again: bool,
+    progress: Progress<'_>,
+) -> Result<Measured> {
+    let (subjects, positions) = kernels::subjects(&experiment.cases);
+    let mut waiting: Vec<_> = subjects.iter().map(Some).collect();
+    let mut session =
+        Session { experiment, gpu, store, again, seen: HashSet::new(), count: Measured::default() };
+    for (position, (case, of_case)) in experiment.cases.iter().zip(positions).enumerate() {
+        progress(position, experiment.cases.len());
+        let mut new_subjects = of_case.iter().filter_map(|&subject| waiting[subject].take());
+        new_subjects
+            .try_for_each(|subject| session.calibration(subject))
+            .and_then(|()| session.case(case, experiment.trace == Some(position)))
+            .map_err(|error| error.at(case.place(position)))?;
+    }
+    Ok(session.count)
+}
+
+struct Session<'a> {
+    experiment: &'a Experiment,
+    gpu: &'a mut dyn Gpu,
+    store: &'a mut Store,
+    again: bool,
+    seen: HashSet<Key>,
+    count: Measured,
+}
+
+impl Session<'_> {
+    fn calibration(&mut self, subject: &Subject<'_>) -> Result<()> {
+        let Some(probe) = subject.probe() else {
+            return Ok(());
+        };
+        let probe = self.scene(&[probe])?;
+        (subject.calibration_launches(&probe).iter())
+            .try_for_each(|launch| self.scene(slice::from_ref(launch)).map(drop))
+    }
+
+    /// The shares of several GPUs run one after another on the one card.
+    fn case(&mut self, case: &Case, is_traced: bool) -> Result<()> {
+        let shares = case.shares()?;
+        for share in &shares {
+            self.scene(&share.launches)?;
+        }
+        let launches = &shares[0].launches;
+        if is_traced && (self.again || !self.store.has_trace(self.key(launches))) {
+            let spans = self.gpu.trace(launches, self.experiment.seed)?;
+            self.store.insert_trace(self.key(launches), &spans)?;
+        }
+        Ok(())
+    }
+
+    fn scene(&mut self, launches: &[Launch]) -> Result<Measurement> {
+        let key = self.key(launches);
+        let is_first_sight = self.seen.insert(key);
+        if let Some(stored) = self.store.get(key).filter(|_| !(self.again && is_first_sight)) {
+            self.count.kept += usize::from(is_first_sight);
+            return Ok(stored.clone());
+        }
+        let measurement =
+            self.gpu.measure(launches, self.experiment.seed, self.experiment.repeats)?;
+        match self.again {
+            true => self.store.replace(key, launches, measurement.clone())?,
+            false => self.store.insert(key, launches, measurement.clone())?,
+        }
+        self.count.new += 1;
+        Ok(measurement)
+    }
+
+    fn key(&self, launches: &[Launch]) -> Key {
+        Key::of(self.gpu.device(), launches, self.experiment.seed)
+    }
+}

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::cut::cut_within;
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::shape::BlockShape;
+use crate::shape::{BlockShape, Dim3};
 use crate::units::{Bytes, grouped};
 use crate::workload::Launch;
 
@@ -13,7 +13,7 @@ use crate::workload::Launch;
 const MAX_THREADS: u64 = 1 << 53;
 
 /// A problem with one thread for each item, or for each pair of items.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Problem {
     /// How many items there are.
@@ -49,6 +49,18 @@ impl Problem {
             .remedy("plan a part of it")),
             threads => Ok(threads.div_ceil(block.threads.count().max(1))),
         }
+    }
+
+    /// Those blocks in one row, before any cut.
+    pub fn grid(&self, block: &BlockShape) -> Result<Dim3> {
+        let blocks = self.blocks(block)?;
+        u32::try_from(blocks).map(Dim3::from).map_err(|_| {
+            let (blocks, most) = (grouped(blocks), grouped(u32::MAX.into()));
+            Error::bad_input(format!(
+                "{blocks} blocks, and at most {most} are simulated one by one"
+            ))
+            .remedy("use `blocksim split` with no mask, which plans any size")
+        })
     }
 
     /// The memory that one GPU may use.

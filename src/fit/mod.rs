@@ -7,7 +7,7 @@
 mod ensemble;
 mod evidence;
 mod guess;
-mod least_squares;
+pub mod least_squares;
 mod miniature;
 mod notes;
 mod probes;

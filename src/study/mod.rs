@@ -2,6 +2,7 @@
 
 pub mod advise;
 pub mod experiment;
+mod findings;
 pub mod predict;
 pub mod published;
 pub mod split;

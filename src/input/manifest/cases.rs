@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::files::Files;
 use super::keyed::Keyed;
-use super::keys::Manifest;
+use super::keys::{LaunchKeys, Manifest};
 use super::sweep::{self, Axis, Point};
-use super::{launch, limits};
+use super::{launch, limits, published};
 use crate::device::Device;
 use crate::error::Error;
 use crate::study::experiment::{Case, Cut};
@@ -29,6 +29,7 @@ pub fn build(
 ) -> Result<Cases, Keyed> {
     let mut axes = manifest.sweep.axes();
     check_size(manifest, &axes)?;
+    check_problem(manifest)?;
     axes.retain(|axis| axis.key != "device" || replacement.is_none());
     let points = sweep::points(&axes);
     check_axes(manifest, &points)?;
@@ -47,6 +48,7 @@ pub fn build(
         };
         cases.push(case(manifest, point, &axes, device, files)?);
     }
+    published::attach(manifest, &axes, &points, &mut cases, files)?;
     let trace = match manifest.trace.clone() {
         None => None,
         Some(wanted) => {
@@ -65,7 +67,7 @@ fn case(
     files: &mut Files,
 ) -> Result<Case, Keyed> {
     let built = manifest.launch.iter().enumerate().map(|(position, keys)| {
-        launch::build(keys, position, point, &device, files)
+        launch::build(keys, position, point, &device, manifest.problem, files)
             .map_err(Keyed::within(&format!("launch.{position}")))
     });
     let (launches, known) = built.collect::<Result<_, _>>()?;
@@ -73,7 +75,7 @@ fn case(
         ("device", _) => device.name.as_str().into(),
         (_, label) => label.parse().map_or(Value::String(label), Value::Number),
     };
-    let is_cut = point.launches.is_some() || point.gpus.is_some();
+    let is_cut = point.launches.is_some() || point.gpus.is_some() || manifest.problem.is_some();
     Ok(Case {
         sweep: axes.iter().map(|key| (key.clone(), value(key))).collect(),
         device,
@@ -83,8 +85,10 @@ fn case(
         cut: is_cut.then(|| Cut {
             launches: point.launches.map_or(1, |count| count.0),
             gpus: point.gpus.map_or(1, |count| count.0),
+            problem: manifest.problem,
         }),
         remedy: point.remedy.map(|name| name.0),
+        published: None,
     })
 }
 
@@ -132,12 +136,27 @@ fn within_limit(count: u64, most: u64, what: &str, remedy: &str) -> Result<(), E
     Err(Error::bad_input(cause).remedy(remedy))
 }
 
+fn check_problem(manifest: &Manifest) -> Result<(), Keyed> {
+    let (sweep, launches) = (&manifest.sweep, &manifest.launch);
+    let sets_grid = sweep.grid.is_some() || sweep.waves.is_some() || sweep.hold.is_some();
+    if manifest.problem.is_some() && (launches.len() > 1 || launches[0].grid.is_some() || sets_grid)
+    {
+        let remedy = "keep one [[launch]], and leave out `grid`, `waves` and `hold`";
+        return Err(Keyed::new("problem", "this sets the grid of a single launch", remedy));
+    }
+    Ok(())
+}
+
 /// Refuses an axis that would change nothing, or that contradicts another.
 fn check_axes(manifest: &Manifest, points: &[Point]) -> Result<(), Keyed> {
     let sweep = &manifest.sweep;
     let skips = || manifest.launch.iter().filter_map(|launch| launch.skip.as_ref());
     let takes_pct = || points.iter().any(|point| skips().any(|skip| skip.takes_pct(point)));
     let is_timed = manifest.launch.iter().any(|launch| launch.timings.is_some());
+    let is_named = |launch: &LaunchKeys| {
+        launch.body.is_none() && launch.source.is_none() && launch.block_us.is_none()
+    };
+    let takes_name = sweep.body.is_none() && manifest.launch.iter().any(is_named);
     let add_skip = "add `skip = { pattern = \"random\", pct = 50 }` to a launch";
     let follows = |key| (key, "this says what follows `threads`", "sweep `threads` too");
     let (key, cause, remedy) = if sweep.skip_pct.is_some() && !takes_pct() {
@@ -150,6 +169,8 @@ fn check_axes(manifest: &Manifest, points: &[Point]) -> Result<(), Keyed> {
         follows("hold")
     } else if sweep.work_per_thread.is_some() && sweep.threads.is_none() {
         follows("work_per_thread")
+    } else if sweep.kernel.is_some() && !takes_name {
+        ("kernel", "every launch has a cost of its own", "give one `timings`, or no cost")
     } else if is_timed && points.iter().any(|point| point.device != points[0].device) {
         ("device", "a table of timings holds for one device", "use `block_us`, or a manifest each")
     } else {

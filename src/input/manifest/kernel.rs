@@ -158,7 +158,8 @@ pub fn build(
         bytes_per_block: keys.bytes_per_block.map(Bytes::new),
         timings: Vec::new(),
     };
-    if growth != 1.0 && (keys.timings.is_some() || keys.source.is_some()) {
+    let name = point.kernel.as_deref().or(keys.kernel.as_deref());
+    if growth != 1.0 && (keys.timings.is_some() || keys.source.is_some() || name.is_some()) {
         let cause = "only `block_us` and a body's `work` can grow with the block";
         return Err(Keyed::new("sweep.work_per_thread", cause, "remove this axis"));
     }
@@ -170,13 +171,16 @@ pub fn build(
     } else if let Some(table) = &keys.timings {
         refuse_others(&given, &["timings", "kernel"], "a table of timings")?;
         refuse_others(&[("block_us", keys.block_us.is_some())], &[], "a table of timings")?;
-        timed(table, keys.kernel.as_deref(), threads, &mut known, files)?
+        timed(table, name, threads, &mut known, files)?
     } else if let Some(file) = &keys.source {
         refuse_others(&given, &["source", "entry", "arguments"], "your own kernel")?;
         own(file, keys, files)?
     } else if let Some(time) = known.estimate {
         refuse_others(&given, &[], "a launch with only `block_us`")?;
         Kernel::Fixed(time)
+    } else if let Some(name) = name {
+        refuse_others(&given, &["kernel"], "a kernel with published times")?;
+        Kernel::Timed(name.to_owned())
     } else {
         let remedy = "add `block_us = 17.5`, or a `body`, `timings` or `source`";
         return Err(Keyed::new("", "nothing says what a working block costs", remedy));

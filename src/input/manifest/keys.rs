@@ -6,10 +6,12 @@ use serde::Deserialize;
 use super::cost::CostKeys;
 use super::kernel::{ArgumentKeys, CheckName, Work};
 use super::limits;
+use super::published::PublishedKeys;
 use super::skip::SkipKeys;
 use super::sweep::{Point, Sweep};
 use super::values::{Count, Extent, StreamName, Word};
 use crate::sim::Refill;
+use crate::study::split::Problem;
 use crate::units::Time;
 
 /// An experiment for blocksim: a device, one or more launches, and what to sweep.
@@ -45,6 +47,11 @@ pub struct Manifest {
     /// Every combination is one case. The last key written varies fastest.
     #[serde(default)]
     pub sweep: Sweep,
+    /// The items that the launch covers. Sets its grid, and cuts it where memory runs out.
+    pub problem: Option<Problem>,
+    /// Times that someone else measured, to judge the model by.
+    #[serde(default)]
+    pub published: Vec<PublishedKeys>,
 }
 
 /// One kernel launch.
@@ -75,7 +82,8 @@ pub struct LaunchKeys {
     pub check: Option<Word<CheckName>>,
     /// A table of your own timings, as `blocksim predict` reads it.
     pub timings: Option<String>,
-    /// The kernel's name in that table, if it holds several.
+    /// The kernel's name in that table, if it holds several. With no table, the kernel is fitted
+    /// to its published times.
     pub kernel: Option<String>,
     /// Your own CUDA source file, calibrated on its measurements.
     pub source: Option<String>,

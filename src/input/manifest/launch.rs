@@ -9,6 +9,7 @@ use super::values::Word;
 use crate::device::Device;
 use crate::shape::{BlockShape, Dim3};
 use crate::study::experiment::Known;
+use crate::study::split::Problem;
 use crate::units::{Bytes, grouped};
 use crate::workload::{Kernel, Launch, MAX_BLOCKS, Mask, Stream};
 
@@ -22,6 +23,7 @@ pub fn build(
     position: usize,
     point: &Point,
     device: &Device,
+    problem: Option<Problem>,
     files: &mut Files,
 ) -> Result<(Launch, Known), Keyed> {
     let threads = Keyed::needed(point.threads.or(keys.threads), "threads", "256")?.0;
@@ -36,14 +38,17 @@ pub fn build(
 
     let block = block(keys, point, threads, &kernel, &known)?;
     let resident = device.check_launch(1.into(), &block).map_err(Keyed::at(""))?.blocks_per_sm;
-    let mut grid = match point.waves {
-        Some(waves) => whole(waves.0 * f64::from(resident) * f64::from(device.sms))?.into(),
-        None => Keyed::needed(point.grid.or(keys.grid), "grid", "20000")?.0,
+    let mut grid = match (problem, point.waves) {
+        (Some(problem), _) => problem.grid(&block).map_err(Keyed::at(""))?,
+        (_, Some(waves)) => whole(waves.0 * f64::from(resident) * f64::from(device.sms))?.into(),
+        _ => Keyed::needed(point.grid.or(keys.grid), "grid", "20000")?.0,
     };
     if point.hold == Some(Word(Hold::TotalThreads)) {
         grid.x = whole(f64::from(grid.x) / enlargement()?)?;
     }
-    check_grid(grid, &block, point, device)?;
+    if problem.is_none() {
+        check_grid(grid, &block, point, device)?;
+    }
 
     let launch = Launch {
         name: keys.name.clone().unwrap_or_else(|| format!("launch {}", position + 1)),

@@ -8,6 +8,7 @@ mod keyed;
 mod keys;
 mod launch;
 mod limits;
+mod published;
 mod skip;
 mod sweep;
 mod values;

@@ -126,6 +126,8 @@ axes! {
     waves: Factor,
     /// Built-in bodies, each a name or { name, work, check }.
     body: BodyChoice,
+    /// Kernels of the launch's table of timings, or of the published times.
+    kernel: String,
     /// Presets or device files.
     device: String,
     /// When a freed slot gets its next block.

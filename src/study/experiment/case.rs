@@ -7,7 +7,8 @@ use crate::error::Result;
 use crate::fit::Observation;
 use crate::sim::Refill;
 use crate::study::advise::Remedy;
-use crate::study::split;
+use crate::study::published::Published;
+use crate::study::split::{self, Problem};
 use crate::units::{Bytes, Time};
 use crate::workload::{Kernel, Launch};
 
@@ -23,6 +24,7 @@ pub struct Case {
     pub refill: Refill,
     pub cut: Option<Cut>,
     pub remedy: Option<Remedy>,
+    pub published: Option<Published>,
 }
 
 /// What is known of a kernel's cost, apart from the runner's measurements.
@@ -41,6 +43,8 @@ pub struct Known {
 pub struct Cut {
     pub launches: u32,
     pub gpus: u32,
+    /// Its memory may call for more launches.
+    pub problem: Option<Problem>,
 }
 
 /// What one GPU runs.
@@ -57,11 +61,21 @@ impl Case {
         self.launches.iter().map(|launch| launch.grid.count()).sum()
     }
 
+    /// Whether it has a kernel of which only published times are known.
+    pub fn is_fitted_to_published(&self) -> bool {
+        let is_named = |launch: &Launch| matches!(launch.kernel, Kernel::Timed(_));
+        (self.launches.iter().zip(&self.known))
+            .any(|(launch, known)| is_named(launch) && known.timings.is_empty())
+    }
+
     /// One share for each GPU that has work. The simulator and the runner both take these.
     pub(super) fn shares(&self) -> Result<Vec<Share>> {
         let mut shares = vec![Share::default(); self.cut.map_or(1, |cut| cut.gpus as usize)];
         for (origin, written) in self.launches.iter().enumerate() {
             let by_gpu = match self.cut {
+                Some(Cut { launches, gpus, problem: Some(problem) }) => {
+                    problem.cut(written, &self.device, launches, gpus)?
+                }
                 Some(cut) => split::cut(written, &self.device, cut.launches, cut.gpus)?,
                 None => vec![vec![written.clone()]],
             };
@@ -79,7 +93,8 @@ impl Case {
 
     /// Its launch, if it has just one and runs that as written.
     pub(super) fn only_launch(&self) -> Option<&Launch> {
-        let is_whole = self.cut.is_none_or(|cut| cut == Cut { launches: 1, gpus: 1 });
+        let is_whole =
+            self.cut.is_none_or(|cut| cut == Cut { launches: 1, gpus: 1, problem: None });
         let is_unchanged = self.remedy.is_none_or(|remedy| remedy == Remedy::AsIs);
         self.launches.first().filter(|_| self.launches.len() == 1 && is_whole && is_unchanged)
     }

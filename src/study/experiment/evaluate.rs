@@ -11,6 +11,8 @@ use super::prediction::Prediction;
 use super::{Evidence, Experiment, Progress, distinct, notes};
 use crate::error::Result;
 use crate::outcome::Outcome;
+use crate::study::findings;
+use crate::study::published::{self, Fits};
 
 /// A case that nobody asked to trace gets a timeline only up to this size.
 const UNASKED_TIMELINE_BLOCKS: u64 = 50_000;
@@ -26,8 +28,9 @@ pub fn evaluate(
     let done = AtomicUsize::new(0);
     let step = || progress(done.fetch_add(1, Ordering::Relaxed) + 1, subjects.len() + cases.len());
 
+    let fits = Fits::of(experiment)?;
     let kernels = in_parallel(subjects.len(), |subject| {
-        subjects[subject].calibrate(experiment, evidence).inspect(|_| step())
+        subjects[subject].calibrate(experiment, evidence, &fits).inspect(|_| step())
     })?;
     let ends = ends(experiment, evidence, &kernels, &positions)?;
     let prediction = |position: usize| {
@@ -46,7 +49,7 @@ pub fn evaluate(
     let timeline =
         experiment.trace.or(middle).map(|position| prediction(position)?.timeline(position));
     let cards = kernels.iter().flat_map(|kernel| &kernel.cards).chain(cards.into_iter().flatten());
-    Ok(Outcome {
+    let mut outcome = Outcome {
         title: experiment.title.clone(),
         axes: experiment.axes.clone(),
         assumptions: notes::assumptions(experiment, &kernels, &outcomes),
@@ -55,7 +58,10 @@ pub fn evaluate(
         timelines: timeline.into_iter().collect::<Result<_>>()?,
         cases: outcomes,
         ..Outcome::default()
-    })
+    };
+    published::judge(experiment, &fits, &mut outcome)?;
+    findings::add(experiment, &mut outcome)?;
+    Ok(outcome)
 }
 
 /// Each case's baselines, worked out once for all the cases that differ only in their masks.

@@ -12,8 +12,9 @@ use crate::fit::{self, Hints, Observation};
 use crate::random::mask_seed;
 use crate::record::{Card, MeasuredLaunch, Measurement};
 use crate::shape::{BlockShape, Dim3};
-use crate::sim::KernelModel;
+use crate::sim::{KernelModel, Refill};
 use crate::stats;
+use crate::study::published::Fits;
 use crate::units::Time;
 use crate::workload::{Kernel, Launch, Mask, Pattern};
 
@@ -26,6 +27,8 @@ pub(super) struct Subject<'a> {
     /// The first launch that has it.
     pub launch: &'a Launch,
     known: &'a Known,
+    /// Published times are fitted anew under each refill rule.
+    fitted_under: Option<Refill>,
     /// Every grid that it is launched on.
     grids: Vec<Dim3>,
 }
@@ -36,13 +39,22 @@ pub(super) fn subjects(cases: &[Case]) -> (Vec<Subject<'_>>, Vec<Vec<usize>>) {
     let mut by_block = HashMap::<BlockShape, Vec<usize>>::new();
     let mut positions = Vec::with_capacity(cases.len());
     for case in cases {
+        let fitted_under = case.is_fitted_to_published().then_some(case.refill);
         let of_case = case.launches.iter().zip(&case.known).map(|(launch, known)| {
             let alike = by_block.entry(launch.block).or_default();
-            let found =
-                alike.iter().copied().find(|&n| subjects[n].is(&case.device, launch, known));
+            let found = alike.iter().copied().find(|&n| {
+                subjects[n].fitted_under == fitted_under
+                    && subjects[n].is(&case.device, launch, known)
+            });
             let position = found.unwrap_or_else(|| {
                 alike.push(subjects.len());
-                subjects.push(Subject { device: &case.device, launch, known, grids: Vec::new() });
+                subjects.push(Subject {
+                    device: &case.device,
+                    launch,
+                    known,
+                    fitted_under,
+                    grids: Vec::new(),
+                });
                 subjects.len() - 1
             });
             subjects[position].grids.push(launch.grid);
@@ -127,7 +139,16 @@ impl Subject<'_> {
         distinct(launches.map(|launch| Launch { block: self.launch.block, ..launch }))
     }
 
-    pub fn calibrate(&self, experiment: &Experiment, evidence: &Evidence) -> Result<Calibrated> {
+    pub fn calibrate(
+        &self,
+        experiment: &Experiment,
+        evidence: &Evidence,
+        published: &Fits,
+    ) -> Result<Calibrated> {
+        let under = |refill| published.model(self.device, self.launch, refill);
+        if let Some(model) = self.fitted_under.and_then(under) {
+            return Ok(self.without_timings(model, Vec::new()));
+        }
         let measured = |launch: &Launch| evidence.get(self.device, slice::from_ref(launch));
         let (mut block, mut fitted, mut cards) =
             (self.launch.block, self.known.timings.clone(), Vec::new());
@@ -176,14 +197,18 @@ impl Subject<'_> {
                 "`{kernel}` is modelled by its `block_us` where {device} has no measurements of it."
             )
         }));
-        Ok(Calibrated {
-            model: KernelModel::fixed(estimate),
+        Ok(self.without_timings(KernelModel::fixed(estimate), assumptions))
+    }
+
+    fn without_timings(&self, model: KernelModel, assumptions: Vec<String>) -> Calibrated {
+        Calibrated {
+            model,
             block: self.launch.block,
             fitted: Vec::new(),
             cards: Vec::new(),
             assumptions,
             warnings: Vec::new(),
-        })
+        }
     }
 
     fn unmeasured(&self, experiment: &Experiment, evidence: &Evidence) -> Error {

@@ -1,0 +1,109 @@
+//! What cutting a grid costs, and how large a problem fits.
+
+use super::{MOST_SENTENCES, for_each_series, time_ratio};
+use crate::device::Device;
+use crate::error::Result;
+use crate::outcome::CaseOutcome;
+use crate::study::experiment::{Case, distinct};
+use crate::study::split::{Plan, PlannedLaunch, Problem, Request};
+use crate::units::{Time, grouped};
+use crate::workload::Pattern;
+
+pub fn of_launches(axes: &[String], cases: &[CaseOutcome]) -> Vec<String> {
+    if !axes.iter().any(|axis| axis == "launches") {
+        return Vec::new();
+    }
+    for_each_series(cases, "launches", |series| {
+        let known: Vec<_> =
+            series.iter().filter(|case| case.measured_us.is_some()).copied().collect();
+        let compared = if known.len() > 1 { &known } else { series };
+        let fewest = compared.iter().min_by_key(|case| case.parts)?;
+        let most = compared.iter().max_by_key(|case| case.parts)?;
+        let further = most.parts.checked_sub(fewest.parts).filter(|&count| count > 0)?;
+        let each =
+            most.predicted_us.saturating_sub(fewest.predicted_us).scaled(1.0 / f64::from(further));
+        Some(format!(
+            "Each further launch adds {each} in the model; the time in {} launches over that in {} \
+             is {}",
+            most.parts,
+            fewest.parts,
+            time_ratio(most, fewest)
+        ))
+    })
+}
+
+pub fn past_watchdog(cases: &[Case], results: &[CaseOutcome]) -> Option<String> {
+    let limit_passed = |(case, result): (&Case, &CaseOutcome)| {
+        let lengths =
+            result.launches.iter().map(|launch| launch.end_us.saturating_sub(launch.start_us));
+        case.device.watchdog.filter(|limit| lengths.max() >= Some(*limit))
+    };
+    let limits: Vec<Time> = cases.iter().zip(results).filter_map(limit_passed).collect();
+    limits.first().map(|limit| {
+        format!(
+            "In {} of {} cases a launch reaches the watchdog's {limit}, and the system may end it.",
+            limits.len(),
+            cases.len()
+        )
+    })
+}
+
+/// Findings and warnings for a manifest's `[problem]`, the case with the most GPUs first.
+pub fn of_problem(cases: &[Case]) -> Result<(Vec<String>, Vec<String>)> {
+    let setting = |case: &Case| Some((case.cut?.gpus, case.device.name.clone()));
+    let mut firsts: Vec<&Case> = cases.iter().collect();
+    firsts.sort_by_key(|case| std::cmp::Reverse(setting(case)));
+    firsts.dedup_by_key(|case| setting(case));
+    let (mut findings, mut warnings) = (Vec::new(), Vec::new());
+    for (position, case) in firsts.into_iter().take(MOST_SENTENCES).enumerate() {
+        let Some((cut, problem)) = case.cut.and_then(|cut| Some((cut, cut.problem?))) else {
+            continue;
+        };
+        let launch = &case.launches[0];
+        // The cases are cut for memory and the grid alone, so the plan must be too.
+        let device = Device { watchdog: None, ..(*case.device).clone() };
+        let request = Request {
+            gpus: cut.gpus,
+            launches: cut.launches,
+            ..Request::new(&device, problem, launch.block)
+        };
+        let plan = request.plan()?;
+        findings.push(size(&request, &plan));
+        let is_dense =
+            launch.mask.pattern == Pattern::None && launch.mask.costs == Default::default();
+        if position == 0 && is_dense && plan.launches.len() <= MOST_SENTENCES {
+            findings.extend(plan.launches.iter().map(|launch| placement(&problem, launch)));
+        }
+        warnings.extend(
+            plan.warnings.iter().map(|warning| format!("On {}, {warning}.", gpus(&request))),
+        );
+    }
+    Ok((findings, distinct(warnings)))
+}
+
+fn gpus(request: &Request) -> String {
+    format!("{} × {}", request.gpus, request.device.name)
+}
+
+fn size(request: &Request, plan: &Plan) -> String {
+    let launches = plan.launches.len();
+    let largest = plan.largest.map_or("memory sets no limit".to_owned(), |items| {
+        format!("the largest problem that fits at once has {} items", grouped(items))
+    });
+    let items = grouped(request.problem.items);
+    let plural = if launches == 1 { "" } else { "es" };
+    format!("On {}, {largest}; {items} items take {launches} launch{plural}.", gpus(request))
+}
+
+fn placement(problem: &Problem, launch: &PlannedLaunch) -> String {
+    let pair = launch.first_pair.map_or(String::new(), |(i, j)| format!(" (i = {i}, j = {j})"));
+    format!(
+        "GPU {}: a grid of {} for {} {} from offset {}{pair}, in {}.",
+        launch.gpu,
+        launch.grid,
+        grouped(launch.indices.end - launch.indices.start),
+        if problem.all_pairs { "pairs" } else { "items" },
+        grouped(launch.indices.start),
+        launch.memory
+    )
+}

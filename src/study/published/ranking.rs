@@ -1,0 +1,120 @@
+//! The hypotheses in order of how near they come to the published times.
+
+use super::fit::PARAMETERS_PER_KERNEL;
+use crate::outcome::{CaseOutcome, Ranked, Ranking};
+use crate::sim::Refill;
+use crate::study::experiment::{Case, distinct};
+use crate::study::findings::label;
+
+/// A published time is one launch with one random mask, which alone can move it by this much.
+const EXPLAINED_WITHIN_PCT: f64 = 3.0;
+
+pub struct Hypothesis {
+    name: String,
+    pub refill: Refill,
+    pub is_fitted: bool,
+    free_parameters: usize,
+    /// Each time's place in the sweep, and the model's error there in per cent.
+    residuals: Vec<(String, f64)>,
+}
+
+impl Hypothesis {
+    fn worst_pct(&self) -> f64 {
+        self.residuals.iter().map(|(_, pct)| pct.abs()).fold(0.0, f64::max)
+    }
+}
+
+/// The best first. Times that only set a manifest's block time judge nothing.
+pub fn hypotheses(cases: &[Case], results: &[CaseOutcome]) -> Vec<Hypothesis> {
+    let judged: Vec<_> = (cases.iter().zip(results))
+        .filter_map(|(case, result)| Some((case, result, case.published.as_ref()?)))
+        .filter(|(case, result, published)| {
+            result.published && (case.is_fitted_to_published() || !published.calibration)
+        })
+        .map(|(case, result, published)| {
+            let name = label(result, |axis| published.open_axes.iter().any(|open| open == axis));
+            (name, case, result)
+        })
+        .collect();
+    let hypothesis = |name: &String| {
+        let own: Vec<_> = judged.iter().filter(|other| other.0 == *name).collect();
+        let (_, case, first) = own[0];
+        let varies = |axis: &str| own.iter().any(|other| other.2.sweep[axis] != first.sweep[axis]);
+        let residual = |(_, _, result): &&(String, &Case, &CaseOutcome)| {
+            let ratio = result.predicted_us.ratio(result.measured_us?);
+            Some((label(result, varies), 100.0 * (ratio - 1.0)))
+        };
+        let fitted = own.iter().filter(|(_, case, _)| case.is_fitted_to_published());
+        let kernels = distinct(fitted.map(|(_, _, result)| &result.kernel)).len();
+        Hypothesis {
+            name: if name.is_empty() { "the model".to_owned() } else { name.clone() },
+            refill: case.refill,
+            is_fitted: kernels > 0,
+            free_parameters: kernels * PARAMETERS_PER_KERNEL,
+            residuals: own.iter().filter_map(residual).collect(),
+        }
+    };
+    let mut all: Vec<_> =
+        distinct(judged.iter().map(|(name, ..)| name)).into_iter().map(hypothesis).collect();
+    all.sort_by(|a, b| a.worst_pct().total_cmp(&b.worst_pct()));
+    all
+}
+
+pub fn table(hypotheses: &[Hypothesis]) -> Ranking {
+    let entry = |hypothesis: &Hypothesis| {
+        let residual = |(place, pct): &(String, f64)| format!("{pct:+.1} % at {place}");
+        let residuals: Vec<_> = hypothesis.residuals.iter().map(residual).collect();
+        Ranked {
+            name: hypothesis.name.clone(),
+            value: hypothesis.worst_pct(),
+            interval: None,
+            measured: None,
+            fitted: hypothesis.is_fitted,
+            remark: format!(
+                "{} parameters fitted to these {} times. Residuals: {}",
+                hypothesis.free_parameters,
+                residuals.len(),
+                residuals.join("; ").trim_end_matches(" at ")
+            ),
+        }
+    };
+    Ranking {
+        title: "Against the published times".to_owned(),
+        quantity: "Largest residual (%)".to_owned(),
+        entries: hypotheses.iter().map(entry).collect(),
+    }
+}
+
+/// `hypotheses` is in order, and not empty.
+pub fn verdict(hypotheses: &[Hypothesis]) -> String {
+    let near = hypotheses.partition_point(|other| other.worst_pct() <= EXPLAINED_WITHIN_PCT);
+    let (explaining, missing) = hypotheses.split_at(near);
+    let miss = |other: &Hypothesis| format!("misses by up to {:.0} %", other.worst_pct());
+    let best = &hypotheses[0];
+    if explaining.is_empty() {
+        let nearest = match missing {
+            [_] => best.name.clone(),
+            _ => format!("the nearest of {} hypotheses ({})", missing.len(), best.name),
+        };
+        return format!(
+            "Scheduling does not explain the published times: {nearest} {}.",
+            miss(best)
+        );
+    }
+    let names: Vec<_> = explaining.iter().map(|other| other.name.as_str()).collect();
+    let (times, parameters) = (best.residuals.len(), best.free_parameters);
+    let mut verdict = format!(
+        "All {times} published times are met within {EXPLAINED_WITHIN_PCT} % by {}",
+        names.join(" and by ")
+    );
+    if let Some(next) = missing.first() {
+        verdict += &format!("; the next best, {}, {}", next.name, miss(next));
+    }
+    if best.is_fitted {
+        verdict += &format!(
+            ". That is a fit of {parameters} free parameters: it shows what is possible, not what \
+             is true"
+        );
+    }
+    verdict + "."
+}

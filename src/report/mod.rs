@@ -15,6 +15,8 @@ mod reproduce;
 mod sweep;
 mod table;
 mod tabulate;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod unit;
 

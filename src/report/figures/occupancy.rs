@@ -9,9 +9,9 @@ use crate::units::Bytes;
 const LAUNCH: Marker = Marker { colour: colour::RED, radius: 22, ..Marker::MEASURED };
 const KIB: f64 = 1024.0;
 
-/// Around the first launch of the first case.
+/// Around the first launch of the case with the largest blocks.
 pub fn figure(outcome: &Outcome, devices: &[Device]) -> Option<Figure> {
-    let case = outcome.cases.first()?;
+    let case = outcome.cases.iter().rev().max_by_key(|case| case.threads)?;
     let device = devices.iter().find(|device| device.name() == case.device)?;
     let launch = case.launches.first()?;
     let threads = u32::try_from(case.threads).ok()?;

@@ -39,7 +39,7 @@ fn figure(name: String, timeline: &Timeline, case: &CaseOutcome, axes: &[&str]) 
     let per_shade = fullest.div_ceil(SHADES);
     let shades = fullest.div_ceil(per_shade);
     let shade = |launch, level: usize| {
-        colour::tint(colour::of_series(launch), 0.15 + 0.85 * (level + 1) as f64 / shades as f64)
+        colour::tint(colour::of_series(launch), 0.15 + 1.1 * (level + 1) as f64 / shades as f64)
     };
 
     let unit = Unit::suiting(end);

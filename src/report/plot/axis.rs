@@ -60,6 +60,7 @@ impl Axis {
         let multiples: &[f64] = match high - low {
             ..0.7 => &[1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0],
             ..2.2 => &[1.0, 2.0, 5.0],
+            ..3.6 => &[1.0, 3.0],
             _ => &[1.0],
         };
         let ticks = (low.floor() as i32..=high.ceil() as i32)
@@ -100,6 +101,13 @@ impl Axis {
 
     pub fn is_logarithmic(&self) -> bool {
         self.scale == Scale::Log
+    }
+
+    /// Where the axis jumps from the last of its nines to 100 %.
+    pub(super) fn gap(&self) -> Option<f64> {
+        let Scale::Nines(nines) = self.scale else { return None };
+        let gap = self.scale.undo(1.0 + NINE_LENGTH * (f64::from(nines) + 0.5));
+        (self.share(gap) < 1.0).then_some(gap)
     }
 
     fn new(title: &str, scale: Scale, ends: (f64, f64)) -> Self {

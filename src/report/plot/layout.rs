@@ -182,6 +182,14 @@ impl Place {
             marks::line(canvas, vec![(x, bottom), (x, bottom + TICK)], Stroke::RULE)?;
         }
         marks::line(canvas, vec![(left, top), (left, bottom), (right, bottom)], Stroke::RULE)?;
+        if let Some(x) = frame.x.gap().map(|gap| frame.across(gap)) {
+            let slash = |x: i32, stroke| {
+                marks::line(canvas, vec![(x - 10, bottom + 22), (x + 10, bottom - 22)], stroke)
+            };
+            slash(x, Stroke::solid(colour::WHITE, 18))?;
+            slash(x - 10, Stroke::RULE)?;
+            slash(x + 10, Stroke::RULE)?;
+        }
         if frame.y.title.is_empty() {
             return Ok(());
         }

@@ -21,7 +21,7 @@ pub mod colour {
         [BLUE, RED, GREEN, PURPLE, ORANGE, SKY][index % 6]
     }
 
-    /// `colour` thinned with white: `strength` 0 is white, 1 the colour itself.
+    /// `colour` thinned with white: `strength` 0 is white, 1 the colour itself, and more is darker.
     pub fn tint(colour: Colour, strength: f64) -> Colour {
         let mix = |channel: u8| (255.0 - strength * f64::from(255 - channel)).round() as u8;
         Colour(mix(colour.0), mix(colour.1), mix(colour.2))

@@ -28,8 +28,8 @@ impl Table {
         let specification = self.specification(&natural);
         let header = line(headings.iter().enumerate().map(|(index, lines)| {
             let align = if self.is_numeric(index) { 'r' } else { 'l' };
-            let lines: Vec<_> = lines.iter().map(|text| latex(text)).collect();
-            format!(r"\shortstack[{align}]{{{}\strut}}", lines.join(r"\\"))
+            let lines: Vec<_> = lines.iter().map(|text| latex(text) + r"\strut").collect();
+            format!(r"\shortstack[{align}]{{{}}}", lines.join(r"\\"))
         }));
 
         let mut tex = String::from("% Needs \\usepackage{booktabs}.\n");

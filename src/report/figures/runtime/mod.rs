@@ -15,6 +15,8 @@ const MOST_SERIES: usize = 6;
 const CURVE_POINTS: usize = 4;
 /// A sweep past this percentage gets an axis that spreads out the nines.
 const SPARSE_PCT: f64 = 95.0;
+/// Times that differ by more than this factor need a logarithmic axis.
+const LINEAR_RANGE: f64 = 20.0;
 
 pub fn figures(outcome: &Outcome) -> Vec<Figure> {
     let is_numeric = |axis: &&str| outcome.cases.iter().all(|c| sweep::number(c, axis).is_some());
@@ -57,9 +59,14 @@ fn figure(outcome: &Outcome, axis: &str, name: &str, spread: bool) -> Figure {
     let (panels, sampled) = sample(sweep::grouped_by(&outcome.cases, &apart), MOST_PANELS, "panel");
     let shown = || panels.iter().flatten().copied();
 
+    let x = x_axis(axis, shown().filter_map(|case| sweep::number(case, axis)).collect(), spread);
+    let is_steep = |cases: &Vec<&CaseOutcome>| {
+        let (least, most) = extent(cases.iter().map(|case| case.predicted_us.as_us()));
+        most > LINEAR_RANGE * least
+    };
     let layout = Layout {
         axis,
-        spread,
+        logarithmic: (spread || x.is_logarithmic()) && panels.iter().any(is_steep),
         alone: names.len() == 1,
         // Refill rules are hypotheses about one and the same measurement.
         shared_measurements: rivals.iter().all(|axis| *axis == "refill"),
@@ -70,8 +77,7 @@ fn figure(outcome: &Outcome, axis: &str, name: &str, spread: bool) -> Figure {
             cases.sort_by(|a, b| layout.x(a).total_cmp(&layout.x(b)));
             Series { style: names.iter().position(|(name, _)| *name == key).unwrap_or(0), cases }
         });
-        let x = x_axis(axis, cases.iter().map(|case| layout.x(case)).collect(), spread);
-        layout.panel(sweep::describe(cases[0], &apart), x, &series.collect::<Vec<_>>())
+        layout.panel(sweep::describe(cases[0], &apart), x.clone(), &series.collect::<Vec<_>>())
     };
 
     let mut legend = measurement_keys(shown());

@@ -8,8 +8,6 @@ use crate::report::sweep::{self, SKIP};
 use crate::report::unit::Unit;
 use crate::units::Time;
 
-/// Times that differ by more than this factor need a logarithmic axis.
-const LINEAR_RANGE: f64 = 30.0;
 /// More whole waves than this are not marked.
 const MOST_WAVES: f64 = 16.0;
 
@@ -22,8 +20,8 @@ pub struct Series<'a> {
 /// What all panels of a figure have in common.
 pub struct Layout<'a> {
     pub axis: &'a str,
-    /// Whether x spreads out the nines.
-    pub spread: bool,
+    /// Whether runtime has a logarithmic axis.
+    pub logarithmic: bool,
     /// Whether each panel has one series.
     pub alone: bool,
     /// Whether all series stand against the same measurements.
@@ -59,8 +57,7 @@ impl Layout<'_> {
             [case.low_us, case.high_us].into_iter().chain(case.measured_us).chain(spread)
         });
         let (least, most) = extent(all_times.map(|time| unit.of(time)));
-        let wide = least > 0.0 && most > LINEAR_RANGE * least;
-        let y = match wide && (self.spread || x.is_logarithmic()) {
+        let y = match self.logarithmic {
             true => Axis::log(&unit.title("Runtime"), [least, most]),
             false => Axis::from_zero(&unit.title("Runtime"), [most]),
         };
@@ -74,32 +71,36 @@ impl Layout<'_> {
             let line = ideal_line(x, &y, unit.of(all_working));
             layers.push(Layer::Line(line, Stroke::REFERENCE));
         }
+        let base = |style| {
+            if self.shared_measurements { Marker::MEASURED } else { Marker::of_series(style) }
+        };
+        let measured = || {
+            series
+                .iter()
+                .flat_map(|series| series.cases.iter().map(|case| (*case, base(series.style))))
+        };
+        let whisker = |case, times: &[Time], stroke| {
+            let (least, most) = extent(times.iter().map(|time| unit.of(*time)));
+            (most > least)
+                .then(|| Layer::Line(vec![(self.x(case), least), (self.x(case), most)], stroke))
+        };
+        for (case, base) in measured() {
+            layers.extend(whisker(
+                case,
+                &case.fresh_masks_us,
+                Stroke::solid(colour::tint(base.colour, 0.3), 22),
+            ));
+        }
         for series in series {
             let line = self.points(&series.cases, |case| Some(unit.of(case.predicted_us)));
             layers.push(curve(line, series.style));
         }
-        for Series { style, cases } in series {
-            let base =
-                if self.shared_measurements { Marker::MEASURED } else { Marker::of_series(*style) };
-            for case in cases {
-                layers.extend(self.measurement(case, base, unit));
-            }
+        for (case, base) in measured() {
+            layers.extend(whisker(case, &case.samples_us, Stroke::solid(base.colour, 7)));
+            let point = self.points(&[case], |case| Some(unit.of(case.measured_us?)));
+            layers.push(Layer::Markers(point, marker_for(case, base)));
         }
         Plot { y, height: 1000, layers }
-    }
-
-    fn measurement(&self, case: &CaseOutcome, base: Marker, unit: Unit) -> Vec<Layer> {
-        let Some(time) = case.measured_us else { return Vec::new() };
-        let x = self.x(case);
-        let whisker = |times: &[Time], stroke| {
-            let (least, most) = extent(times.iter().map(|time| unit.of(*time)));
-            (most > least).then(|| Layer::Line(vec![(x, least), (x, most)], stroke))
-        };
-        let masks =
-            whisker(&case.fresh_masks_us, Stroke::solid(colour::tint(base.colour, 0.35), 22));
-        let repeats = whisker(&case.samples_us, Stroke::solid(base.colour, 7));
-        let point = Layer::Markers(vec![(x, unit.of(time))], marker_for(case, base));
-        masks.into_iter().chain(repeats).chain([point]).collect()
     }
 
     /// A rule at each whole wave, where the steps of the staircase are.

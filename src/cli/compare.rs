@@ -6,13 +6,11 @@ use super::console::{Console, Format};
 use crate::error::Result;
 use crate::report::Comparison;
 
-const EXAMPLE: &str = "\
-Example:
-  blocksim compare out/h100 out/h200 --out out/both";
-
 /// Lay result folders over one another
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLE)]
+#[command(after_help = "\
+Example:
+  blocksim compare out/h100 out/h200 --out out/both")]
 pub struct Args {
     /// Folders that `run` or `measure` wrote; the others are held against the first
     #[arg(value_name = "DIR", required = true, num_args = 2..)]
@@ -30,6 +28,6 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
         Format::Csv => console.print(&comparison.table().to_csv()),
         Format::Json => console.print_json(&serde_json::json!({ "cases": comparison.table() })),
     }?;
-    console.note(format_args!("Report: {}", page.display()));
+    console.note(format_args!("report: {}", page.display()));
     Ok(())
 }

@@ -1,11 +1,40 @@
 //! `blocksim reproduce`.
 
-use super::console::Console;
-use crate::error::{Error, Result};
+use std::path::PathBuf;
 
+use super::console::{Console, Format};
+use crate::error::Result;
+use crate::report::{Reproduction, StoredResult};
+
+/// Run a result folder again, and say whether every number comes out the same
+///
+/// Simulates afresh from the folder's copies of the manifest and the measurements. Needs no GPU
+/// and writes nothing. Exits with status 1 if the result does not reproduce.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Examples:
+  blocksim reproduce blocksim-out/block-skip-h100
+  blocksim reproduce report --manifest experiments/block-skip-h100.toml")]
+pub struct Args {
+    /// A folder that `run`, `measure` or `advise` wrote
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Run this manifest, with its own inputs, in place of the folder's copy
+    #[arg(long)]
+    manifest: Option<PathBuf>,
+}
 
-pub fn run(_args: &Args, _console: &Console) -> Result<()> {
-    Err(Error::bad_input("`reproduce` is not built yet"))
+pub fn run(args: &Args, console: &Console) -> Result<()> {
+    let stored = StoredResult::read(&args.folder)?;
+    let manifest = stored.manifest(&args.folder, args.manifest.as_deref())?;
+    let device = stored.device_beside(&manifest);
+    let (outcome, origin) =
+        super::run::evaluate(&manifest, device.as_deref(), &stored.without()?, console)?;
+    let reproduction = Reproduction::check(&args.folder, &stored, outcome, &origin)?;
+    match console.format {
+        Format::Text => console.print(&reproduction.to_text()),
+        Format::Csv => console.print(&reproduction.table().to_csv()),
+        Format::Json => console.print_json(&reproduction.to_json()),
+    }?;
+    reproduction.verdict().map_err(|error| error.at(args.folder.display()))
 }

@@ -91,8 +91,7 @@ impl Comparison {
             ];
             table.push(axes.iter().map(|axis| sweep::cell(case, axis)).chain(values));
         }
-        table
-            .captioned(prose::titled(outcome, "Each run's time, and its ratio to the first run's."))
+        table.captioned("Each run's time, and its ratio to the first run's.")
     }
 
     /// The table, then a sentence for each later folder.

@@ -10,11 +10,6 @@ use crate::units::{Time, grouped};
 /// The skip percentage that the headline speaks of, or the nearest that was swept.
 const TELLING_PCT: f64 = 90.0;
 
-/// `about`, after the study's title.
-pub fn titled(outcome: &Outcome, about: &str) -> String {
-    format!("{} {about}", sentence(&outcome.title)).trim_start().to_owned()
-}
-
 /// `text` with a full stop, unless it is empty or has its own.
 pub fn sentence(text: &str) -> String {
     let text = text.trim();

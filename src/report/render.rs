@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::folder::{File, StoredResult};
 use super::plot::Figure;
 use super::tabulate::{self, Listing};
-use super::{figures, numbered, page, trace};
+use super::{figures, numbered, page, prose, trace};
 use crate::device::Device;
 use crate::error::Result;
 
@@ -22,12 +22,21 @@ pub fn files(
     let mut figures = figures::all(outcome, devices);
     let on_page = figures.len();
     figures.extend(figures::single_panels(&figures));
-    let drawn: Vec<_> = figures.par_iter().map(|figure| (figure, figure.to_svg())).collect();
+    // Away from the page, a caption must say which study it belongs to.
+    let titled = |caption: &str| {
+        format!("{} {caption}", prose::sentence(&outcome.title)).trim_start().to_owned()
+    };
+    let drawn: Vec<_> = figures
+        .par_iter()
+        .map(|figure| (figure, figure.to_svg(&titled(&figure.caption))))
+        .collect();
 
     let pictures: Result<Vec<_>> =
         drawn.par_iter().map(|(figure, svg)| pictures(figure, svg)).collect();
     let mut files: Vec<_> = pictures?.into_iter().flatten().collect();
-    files.extend(listings.iter().flat_map(tables));
+    files.extend(
+        listings.iter().flat_map(|listing| tables(listing, titled(listing.for_readers.caption()))),
+    );
     for (index, timeline) in outcome.timelines.iter().enumerate() {
         let trace = outcome.cases.get(timeline.case).map(|case| trace::chrome(timeline, case));
         files.extend(trace.map(|json| File::new(numbered("trace", index) + ".json", json)));
@@ -53,7 +62,7 @@ fn pictures(figure: &Figure, svg: &str) -> Result<Vec<File>> {
     ])
 }
 
-fn tables(Listing { name, for_readers, for_programs }: &Listing) -> [File; 4] {
+fn tables(Listing { name, for_readers, for_programs }: &Listing, caption: String) -> [File; 4] {
     let file = |extension: &str, text| File::new(format!("tables/{name}.{extension}"), text);
     [
         file("csv", for_programs.to_csv()),
@@ -65,6 +74,6 @@ fn tables(Listing { name, for_readers, for_programs }: &Listing) -> [File; 4] {
             })),
         ),
         file("md", for_readers.to_markdown()),
-        file("tex", for_readers.to_latex(name)),
+        file("tex", for_readers.clone().captioned(caption).to_latex(name)),
     ]
 }

@@ -147,7 +147,7 @@ proptest! {
     ) {
         let axes = axes.into_iter().map(String::from).collect();
         let outcome = Outcome { axes, cases, ..Outcome::default() };
-        let figures = figures::all(&outcome, &[]).into_iter().map(|figure| figure.to_svg());
+        let figures = figures::all(&outcome, &[]).into_iter().map(|figure| figure.to_svg(&figure.caption));
         for text in figures.chain([tabulate::to_text(&outcome), tabulate::to_csv(&outcome)]) {
             prop_assert!(!text.contains("NaN") && !text.contains("inf"), "{text}");
         }

@@ -20,7 +20,7 @@ const MOST_PANELS: usize = 12;
 pub fn all(outcome: &Outcome, devices: &[Device]) -> Vec<Figure> {
     let sweeps = runtime::figures(outcome);
     let cases = if sweeps.is_empty() { ranking::cases(outcome) } else { None };
-    let mut figures: Vec<_> = (launches::figure(outcome).into_iter())
+    (launches::figure(outcome).into_iter())
         .chain(sweeps)
         .chain(ranking::rankings(outcome))
         .chain(cases)
@@ -28,11 +28,7 @@ pub fn all(outcome: &Outcome, devices: &[Device]) -> Vec<Figure> {
         .chain(timeline::figures(outcome))
         .chain(trials::figure(outcome))
         .chain(occupancy::figure(outcome, devices))
-        .collect();
-    for figure in &mut figures {
-        figure.caption = prose::titled(outcome, &figure.caption);
-    }
-    figures
+        .collect()
 }
 
 /// Each panel of the first figure by itself, where that figure is wider than one column.

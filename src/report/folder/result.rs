@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{File, Provenance, is_inside};
+use crate::device::Mechanism;
 use crate::error::{Error, Result};
 use crate::input::text;
 use crate::outcome::Outcome;
@@ -72,19 +74,24 @@ impl StoredResult {
     }
 
     /// The mechanisms that were switched off.
-    pub fn without(&self) -> &[String] {
-        &self.provenance.without
+    pub fn without(&self) -> Result<Vec<Mechanism>> {
+        let unknown =
+            |name| Error::bad_input(format!("this blocksim has no mechanism `{name}`")).at(NAME);
+        let mechanism = |name: &String| {
+            Mechanism::from_str(name, false).map_err(|_| unknown(text::excerpt(name)))
+        };
+        self.provenance.without.iter().map(mechanism).collect()
     }
 
-    /// The folder's own copy of the manifest.
-    pub fn manifest_in(&self, dir: &Path) -> Result<PathBuf> {
+    /// The manifest to run again: the one `given`, or else the folder's own copy.
+    pub fn manifest(&self, dir: &Path, given: Option<&Path>) -> Result<PathBuf> {
         let Some(manifest) = &self.provenance.manifest else {
             return Err(Error::bad_input("this result was not made from a manifest")
                 .at(dir.display())
                 .remedy("reproduce a folder that `run`, `measure` or `advise` wrote"));
         };
         let copy = manifest.copy.as_ref().filter(|name| is_inside(name)).map(|name| dir.join(name));
-        copy.filter(|path| path.is_file()).ok_or_else(|| {
+        given.map(Into::into).or(copy.filter(|path| path.is_file())).ok_or_else(|| {
             Error::bad_input("this folder holds no copy of its inputs")
                 .at(dir.display())
                 .remedy(format!("give the original with --manifest {}", manifest.name))

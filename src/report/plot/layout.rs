@@ -20,8 +20,8 @@ const BETWEEN_PLOTS: i32 = 60;
 const OVERHANG: i32 = 80;
 
 impl Figure {
-    /// The figure at its printed size.
-    pub fn to_svg(&self) -> String {
+    /// The figure at its printed size. `title` is for viewers and screen readers, and is not drawn.
+    pub fn to_svg(&self, title: &str) -> String {
         let width = if self.columns > 1 { PAGE } else { COLUMN };
         let legend = self.legend_places(width);
         let top = legend.last().map_or(MARGIN, |(_, middle)| middle + LINE * 3 / 4);
@@ -41,7 +41,7 @@ impl Figure {
              <title>{}</title>\n<rect width=\"{width}\" height=\"{height}\" fill=\"#FFFFFF\"/>\n{rasters}{}",
             f64::from(width) / 10.0,
             f64::from(height) / 10.0,
-            escape::html(&self.caption),
+            escape::html(title),
             body.replace(" opacity=\"1\"", "").replace(" stroke=\"none\"", ""),
         )
     }

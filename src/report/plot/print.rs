@@ -70,7 +70,7 @@ mod tests {
             panels: vec![Panel::single(title, bare(), plot)],
             columns: 1,
         };
-        Printed::from_svg(&figure.to_svg()).unwrap()
+        Printed::from_svg(&figure.to_svg("")).unwrap()
     }
 
     #[test]

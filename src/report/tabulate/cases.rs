@@ -81,17 +81,16 @@ pub fn for_readers(outcome: &Outcome, detail: Detail) -> Table {
         let settings = axes.iter().map(|axis| sweep::cell(case, axis));
         table.push(settings.chain(values.map(Cell::from)));
     }
-    table.without_empty_columns().captioned(caption(outcome, any_measured))
+    table.without_empty_columns().captioned(caption(any_measured))
 }
 
-fn caption(outcome: &Outcome, any_measured: bool) -> String {
-    let about = if any_measured {
+fn caption(any_measured: bool) -> &'static str {
+    if any_measured {
         "Runtime of each case. Error is the model's, against the measurement. A fitted row's \
          measurement was used to calibrate the model, so it is no test of it and has no error."
     } else {
         "Predicted runtime of each case. Nothing here was measured."
-    };
-    crate::report::prose::titled(outcome, about)
+    }
 }
 
 /// The measurement, with the digits that its repeats support.

@@ -5,7 +5,7 @@ use crate::outcome::{CaseOutcome, Outcome};
 use crate::report::accuracy::{Accuracy, error_pct, is_judged, model_error_pct};
 use crate::report::sweep::{self, RUN, SKIP};
 use crate::report::unit::Unit;
-use crate::report::{Cell, Table, prose};
+use crate::report::{Cell, Table};
 
 const WORST_CASES: usize = 10;
 /// More skip percentages than this are gathered into bands.
@@ -23,7 +23,7 @@ pub fn listings(outcome: &Outcome) -> Vec<Listing> {
         return Vec::new();
     }
     let all = vec![("all".into(), judged.clone())];
-    let mut listings = vec![summary(outcome, "error", "cases", &all)];
+    let mut listings = vec![summary("error", "cases", &all)];
     for axis in [RUN, "device", "kernel", "pattern", SKIP, "threads", "refill", "remedy"] {
         let groups = match axis {
             SKIP => by_skip(&judged),
@@ -31,7 +31,7 @@ pub fn listings(outcome: &Outcome) -> Vec<Listing> {
         };
         if groups.len() > 1 {
             let name = format!("error-by-{}", axis.trim_end_matches("_pct"));
-            listings.push(summary(outcome, &name, axis, &groups));
+            listings.push(summary(&name, axis, &groups));
         }
     }
     listings.push(worst(outcome, judged));
@@ -56,7 +56,7 @@ fn by_skip<'a>(judged: &[&'a CaseOutcome]) -> Groups<'a> {
     })
 }
 
-fn summary(outcome: &Outcome, name: &str, axis: &str, groups: &Groups) -> Listing {
+fn summary(name: &str, axis: &str, groups: &Groups) -> Listing {
     let mut table = Table::new([
         (axis, &*sweep::heading(axis)),
         ("points", "Points"),
@@ -81,11 +81,16 @@ fn summary(outcome: &Outcome, name: &str, axis: &str, groups: &Groups) -> Listin
             accuracy.interpolated_pct.map(error).into(),
         ]);
     }
+    let by = if groups.len() > 1 {
+        format!(" by {}", axis.replace("_pct", " percentage"))
+    } else {
+        String::new()
+    };
     let about = format!(
-        "Absolute error of the model's predictions, and the share of measurements inside the 90 % \
+        "Absolute error of the predictions{by}, and the share of measurements inside the 90 % \
          interval. Calibration points are left out. {BASELINES}"
     );
-    Listing::new(name, table.captioned(prose::titled(outcome, &about)))
+    Listing::new(name, table.captioned(about))
 }
 
 fn worst(outcome: &Outcome, mut judged: Vec<&CaseOutcome>) -> Listing {
@@ -113,5 +118,5 @@ fn worst(outcome: &Outcome, mut judged: Vec<&CaseOutcome>) -> Listing {
     }
     let about =
         "The predictions that miss by most, beside both baselines' errors on the same case.";
-    Listing::new("worst-cases", table.captioned(prose::titled(outcome, about)))
+    Listing::new("worst-cases", table.captioned(about))
 }

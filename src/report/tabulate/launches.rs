@@ -2,7 +2,7 @@
 
 use super::Listing;
 use crate::outcome::Outcome;
-use crate::report::{Cell, Table, prose, sweep};
+use crate::report::{Cell, Table, sweep};
 use crate::units::Time;
 
 pub fn listing(outcome: &Outcome) -> Option<Listing> {
@@ -34,6 +34,5 @@ pub fn listing(outcome: &Outcome) -> Option<Listing> {
         }
     }
     let about = "When each launch ran, counted from the start of the first block.";
-    (table.row_count() > 0)
-        .then(|| Listing::new("launches", table.captioned(prose::titled(outcome, about))))
+    (table.row_count() > 0).then(|| Listing::new("launches", table.captioned(about)))
 }

@@ -11,8 +11,7 @@ pub fn listings(outcome: &Outcome) -> Vec<Listing> {
             [only] => only.title.clone(),
             _ => "Alternatives in order, the best first".into(),
         };
-        let table =
-            table(quantity, rankings).captioned(prose::titled(outcome, &prose::sentence(&about)));
+        let table = table(quantity, rankings).captioned(prose::sentence(&about));
         let name = numbered("ranking", index);
         let for_programs = table.clone().with_column("quantity", quantity.into());
         Listing { for_programs, ..Listing::new(name, table) }

@@ -174,6 +174,9 @@ impl Store {
                 if samples_us.is_empty() || samples_us.contains(&Time::ZERO) {
                     return Err(damaged("`samples_us` needs at least one time, and none of zero"));
                 }
+                if launches.is_empty() {
+                    return Err(damaged("`launches` is empty"));
+                }
                 self.cases.insert(key, Measurement { card, samples_us, fresh_masks_us, launches });
             }
         }

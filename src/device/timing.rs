@@ -46,7 +46,7 @@ pub struct Timing {
     pub turnaround_per_warp_ns: Constant<f64>,
     /// What loading a flag and synchronising adds to that.
     pub flag_load_ns: Constant<f64>,
-    /// A persistent block's step to its next item, by an atomic on a shared counter.
+    /// A persistent block's step to its next item: an atomic on a shared counter, then the flag load.
     pub queue_step_ns: Constant<f64>,
     /// Between atomics on one address, for the whole chip.
     pub atomic_interval_ns: Constant<f64>,
@@ -81,6 +81,8 @@ pub enum Mechanism {
     Starvation,
     /// Freed slots are reported at a finite rate
     StaleView,
+    /// The two SMs of a TPC report in bursts
+    PairedReports,
     /// Groups of SMs take uneven turns in the first wave
     UnevenFirstWave,
     /// A cache absorbs the first of a launch's traffic

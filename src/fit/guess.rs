@@ -26,12 +26,17 @@ const FAVOURED_DOUBT: f64 = 0.2;
 const ABSORBED: f64 = 0.15;
 const ABSORBED_DOUBT: f64 = 0.15;
 const WARM_UP_DOUBT_US: f64 = 0.2;
+/// As a share of a full wave's time.
+const WAVE_WARM_UP_DOUBT: f64 = 0.02;
 const UNHINDERED_DOUBT: f64 = 2.0;
 /// The share of its stated bandwidth that DRAM delivers, and the doubt in a profiler's bytes.
 const DRAM_EFFICIENCY: f64 = 0.88;
 const HINT_DOUBT: f64 = 0.08;
 /// The prior odds of a guess fall by this factor for each resource beyond the first.
 const FURTHER_RESOURCE: f64 = 0.4;
+const SCHEDULER_ODDS: f64 = 1.0;
+const SM_ODDS: f64 = 1.0;
+const CHIP_ODDS: f64 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Resource {
@@ -45,6 +50,8 @@ enum Parameter {
     /// The logarithm of microseconds.
     Unhindered,
     WarmUp,
+    /// The further warm-up of a full device, in microseconds.
+    WaveWarmUp,
     /// The logarithm of a full device's load.
     Load(Resource),
     /// The logarithm of the microseconds that a full device's traffic takes, known from a hint.
@@ -103,6 +110,7 @@ impl<'a> Guess<'a> {
         };
         add(Parameter::Unhindered, libm::log(unhindered), UNHINDERED_DOUBT, None);
         add(Parameter::WarmUp, 0.0, WARM_UP_DOUBT_US, None);
+        add(Parameter::WaveWarmUp, 0.0, WAVE_WARM_UP_DOUBT * unhindered * full_load, None);
         let share = if resources.len() > 1 { 0.8 } else { 1.0 };
         for &resource in resources {
             match hints.bytes_per_block.filter(|_| resource == Resource::Chip) {
@@ -135,7 +143,12 @@ impl<'a> Guess<'a> {
     }
 
     pub fn log_prior(&self) -> f64 {
-        (self.resources.len() - 1) as f64 * libm::log(FURTHER_RESOURCE)
+        let odds = |resource: &Resource| match resource {
+            Resource::Scheduler => SCHEDULER_ODDS,
+            Resource::Sm => SM_ODDS,
+            Resource::Chip => CHIP_ODDS,
+        };
+        self.resources.iter().map(|resource| libm::log(FURTHER_RESOURCE * odds(resource))).sum()
     }
 
     pub fn behaviour(&self, values: &[f64]) -> Behaviour {
@@ -157,6 +170,9 @@ impl<'a> Guess<'a> {
             match parameter {
                 Parameter::Unhindered => demands.unhindered = Time::from_us(size),
                 Parameter::WarmUp => behaviour.warm_up_us = value,
+                Parameter::WaveWarmUp => {
+                    behaviour.warm_up_per_warp_us = value / full(Resource::Chip)
+                }
                 Parameter::Load(resource) => {
                     on(&mut demands, resource).load = size.min(1e3) / full(resource)
                 }

@@ -25,6 +25,8 @@ pub struct Behaviour {
     pub floor_shift_us: f64,
     /// What cold caches add to that, once a launch, if any block works.
     pub warm_up_us: f64,
+    /// And for each working warp of the first wave, whose blocks all want the same thing at once.
+    pub warm_up_per_warp_us: f64,
     /// Corrects the device's dispatch interval, where that is only assumed.
     pub dispatch_scale: f64,
 }
@@ -32,7 +34,14 @@ pub struct Behaviour {
 impl Behaviour {
     /// A kernel that launches and checks its flag as the device's constants say.
     pub fn of(work: Work) -> Self {
-        Self { work, check: None, floor_shift_us: 0.0, warm_up_us: 0.0, dispatch_scale: 1.0 }
+        Self {
+            work,
+            check: None,
+            floor_shift_us: 0.0,
+            warm_up_us: 0.0,
+            warm_up_per_warp_us: 0.0,
+            dispatch_scale: 1.0,
+        }
     }
 }
 
@@ -53,8 +62,7 @@ impl KernelModel {
 
     /// The kernel that lists live blocks: a load, a vote and an atomic in each block.
     pub(crate) fn compaction(device: &Device) -> Self {
-        let timing = &device.timing;
-        Self::fixed(Time::from_ns(timing.queue_step_ns.value + timing.flag_load_ns.value))
+        Self::fixed(Time::from_ns(device.timing.queue_step_ns.value))
     }
 
     /// With `n` working blocks on its SM, a block takes `hypot(alone, n × saturated)`.

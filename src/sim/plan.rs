@@ -90,6 +90,12 @@ impl<'a> Plan<'a> {
         )
     }
 
+    /// A step of an atomic queue, without the flag load that it includes.
+    pub(super) fn atomic_time(&self) -> Time {
+        let timing = &self.device.timing;
+        Time::from_ns(timing.queue_step_ns.value - timing.flag_load_ns.value)
+    }
+
     /// The least time between two reports of freed slots.
     pub(super) fn dispatch_interval(&self, behaviours: &[&Behaviour]) -> Time {
         let timing = &self.device.timing;

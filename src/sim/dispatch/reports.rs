@@ -1,12 +1,20 @@
 //! How the dispatcher learns of freed slots.
 //!
-//! It hears one queue of SMs at each tick, in turn, and a queue lets its SMs speak in turn. This
-//! limits the dispatch rate, and it is why the dispatcher's view of the SMs is stale.
+//! It hears one queue at each tick, in turn, and a queue lets its members speak in turn. This
+//! limits the dispatch rate, and it is why the dispatcher's view of the SMs is stale. Where a
+//! member is a pair of SMs, one of them reports all that it has before the other begins, so the
+//! last blocks of a grid reach an SM in bursts.
 
-use std::collections::VecDeque;
+use std::hint::select_unpredictable;
 
 use super::Layout;
 use crate::sim::{NEVER, SlotId, Ticks};
+
+/// An SM with more unreported slots than this interrupts its partner. Inferred on an H100, where
+/// bursts are up to eight long, and vanish at 16 blocks per SM.
+const LONGEST_BACKLOG: u32 = 9;
+/// Any waiting partner interrupts once in this many reports.
+const CHANCE_INTERRUPTION: f32 = 16.0;
 
 /// Members that wait, and whose turn is next.
 #[derive(Clone, Copy, Default)]
@@ -23,12 +31,29 @@ impl Turns {
     }
 }
 
+/// An SM's unreported slots, as a list linked through [`Reports::behind`].
+#[derive(Clone, Copy, Default)]
+struct Backlog {
+    first: SlotId,
+    last: SlotId,
+    slots: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Member {
+    queue: u8,
+    place: u8,
+    speaking: u8,
+    sms: [Backlog; 2],
+}
+
 pub struct Reports<'a> {
-    queues: &'a [Vec<u16>],
+    layout: &'a Layout,
     tick: Ticks,
-    /// By SM: its queue, its place there, and its unreported slots.
-    sms: Vec<(u8, u8, VecDeque<SlotId>)>,
-    within: Vec<Turns>,
+    members: Vec<Member>,
+    /// By slot: the next one in its backlog.
+    behind: Vec<SlotId>,
+    within: [Turns; u64::BITS as usize],
     between: Turns,
     /// When the queue whose turn is next will be heard.
     clock: Ticks,
@@ -38,26 +63,37 @@ pub struct Reports<'a> {
 
 impl<'a> Reports<'a> {
     pub fn new(layout: &'a Layout, tick: Ticks) -> Self {
-        let mut sms = vec![(0, 0, VecDeque::new()); layout.ties.len()];
-        for (queue, members) in layout.queues.iter().enumerate() {
-            for (place, &sm) in members.iter().enumerate() {
-                sms[usize::from(sm)] = (queue as u8, place as u8, VecDeque::new());
+        let mut members = vec![Member::default(); layout.ties.len()];
+        for (queue, list) in layout.queues.iter().enumerate() {
+            for (place, &member) in list.iter().enumerate() {
+                let member = &mut members[usize::from(member)];
+                (member.queue, member.place) = (queue as u8, place as u8);
             }
         }
-        let within = vec![Turns::default(); layout.queues.len()];
-        let between = Turns::default();
-        Self { queues: &layout.queues, tick, sms, within, between, clock: 0, next: NEVER }
+        let (within, between) = ([Turns::default(); _], Turns::default());
+        Self { layout, tick, members, behind: Vec::new(), within, between, clock: 0, next: NEVER }
+    }
+
+    /// Makes room for slots up to `slots`.
+    pub fn expect(&mut self, slots: usize) {
+        self.behind.resize(slots, 0);
     }
 
     #[inline]
     pub fn push(&mut self, now: Ticks, sm: usize, slot: SlotId) {
-        let (queue, place, slots) = &mut self.sms[sm];
-        slots.push_back(slot);
-        let queue = *queue;
-        self.within[usize::from(queue)].waiting |= 1 << *place;
+        let member = &mut self.members[sm >> self.layout.pair_shift];
+        let backlog = &mut member.sms[sm & self.layout.pair_shift as usize & 1];
+        let empty = backlog.slots == 0;
+        self.behind[select_unpredictable(empty, slot, backlog.last) as usize] = slot;
+        backlog.first = select_unpredictable(empty, slot, backlog.first);
+        (backlog.last, backlog.slots) = (slot, backlog.slots + 1);
+        let queue = member.queue % u64::BITS as u8;
+        self.within[usize::from(queue)].waiting |= 1 << member.place;
         if self.between.waiting == 0 {
-            self.between.next = queue.into();
+            self.between = Turns { waiting: 1 << queue, next: queue.into() };
             self.clock = self.clock.max(now);
+            self.next = self.clock;
+            return;
         }
         while self.clock < now {
             self.pass(self.between.next, self.clock);
@@ -68,13 +104,21 @@ impl<'a> Reports<'a> {
 
     /// The slot reported at [`Reports::next`].
     #[inline]
-    pub fn pop(&mut self) -> Option<SlotId> {
+    pub fn pop(&mut self, random: u64) -> SlotId {
         let queue = self.between.first();
         let within = &mut self.within[queue as usize];
         let place = within.first();
-        let slots = &mut self.sms[usize::from(self.queues[queue as usize][place as usize])].2;
-        let slot = slots.pop_front();
-        within.waiting &= !(u64::from(slots.is_empty()) << place);
+        let member =
+            &mut self.members[usize::from(self.layout.queues[queue as usize][place as usize])];
+        let speaking = usize::from(member.speaking & 1);
+        let (own, partners) = (member.sms[speaking].slots, member.sms[speaking ^ 1].slots);
+        let patience =
+            LONGEST_BACKLOG * u32::from((random as u16) as f32 * CHANCE_INTERRUPTION > 65536.0);
+        member.speaking ^= u8::from((own == 0) | (partners > patience));
+        let backlog = &mut member.sms[usize::from(member.speaking & 1)];
+        let slot = backlog.first;
+        (backlog.first, backlog.slots) = (self.behind[slot as usize], backlog.slots - 1);
+        within.waiting &= !(u64::from(own + partners == 1) << place);
         within.next = place + 1;
         self.between.waiting &= !(u64::from(within.waiting == 0) << queue);
         self.pass(queue, self.next);
@@ -85,15 +129,16 @@ impl<'a> Reports<'a> {
     /// Ends the turn that `queue` had at `time`.
     #[inline]
     fn pass(&mut self, queue: u32, time: Ticks) {
-        self.between.next = if queue as usize + 1 == self.queues.len() { 0 } else { queue + 1 };
-        self.clock = time.saturating_add(self.tick);
+        let wraps = queue as usize + 1 == self.layout.queues.len();
+        self.between.next = select_unpredictable(wraps, 0, queue + 1);
+        self.clock = time + self.tick;
     }
 
     #[inline]
     fn plan(&mut self) {
         let (first, next) = (self.between.first(), self.between.next);
-        let ahead = first + if first < next { self.queues.len() as u32 } else { 0 } - next;
-        let time = self.clock.saturating_add(u64::from(ahead) * self.tick);
-        self.next = if self.between.waiting == 0 { NEVER } else { time };
+        let ahead = first + u32::from(first < next) * self.layout.queues.len() as u32 - next;
+        let time = self.clock + u64::from(ahead) * self.tick;
+        self.next = select_unpredictable(self.between.waiting == 0, NEVER, time);
     }
 }

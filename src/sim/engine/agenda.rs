@@ -15,7 +15,7 @@ pub enum Line {
 }
 
 /// How many timers back [`Agenda::jitter`] reaches.
-const JITTER_REACH: u64 = 64;
+const JITTER_REACH: u64 = 128;
 
 #[derive(Default)]
 pub struct Agenda {

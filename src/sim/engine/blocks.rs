@@ -12,7 +12,7 @@ use crate::workload::{Run, Schedule};
 
 // Measured on an H100, from traces; assumed for other devices.
 /// The most by which a slot's turnaround varies, as a share of it.
-const TURNAROUND_JITTER: (u64, u64) = (1, 4);
+const TURNAROUND_JITTER: f64 = 0.5;
 /// The standard deviation of a block's work: always, and further on a saturated chip.
 const WORK_JITTER: f32 = 0.002;
 const BANDWIDTH_JITTER: f32 = 0.05;
@@ -49,7 +49,7 @@ impl Engine<'_> {
             let timing = &self.plan.device.timing;
             let served = launch.counter_free.max(self.now);
             launch.counter_free = served + Time::from_ns(timing.atomic_interval_ns.value).as_ps();
-            lead += served - self.now + Time::from_ns(timing.queue_step_ns.value).as_ps();
+            lead += served - self.now + self.plan.atomic_time().as_ps();
         }
         let run;
         (slot.item, run) = match &mut launch.hands {
@@ -81,7 +81,7 @@ impl Engine<'_> {
                 line = Line::Working;
             }
         }
-        let jitter = self.noise * TURNAROUND_JITTER.0 / TURNAROUND_JITTER.1;
+        let jitter = (self.noise as i64 as f64 * TURNAROUND_JITTER) as i64 as Ticks;
         match line {
             _ if delay.is_some() || run.blocks > 1 => self.agenda.set_apart(due, id),
             Line::Working => self.agenda.set(line, due, 0, id),
@@ -105,12 +105,14 @@ impl Engine<'_> {
         let (crowd, sm, block) =
             (&mut self.crowds[crowd].1, usize::from(slot.sm), slot.arrival(id));
         if slot.cost > 0.0 {
-            let spread = WORK_JITTER + BANDWIDTH_JITTER * crowd.bandwidth_bound() as f32;
+            let spread = WORK_JITTER + BANDWIDTH_JITTER * crowd.bandwidth() as f32;
             let noise = if self.noise > 0 { unit_noise(self.random.next_u64()) } else { 0.0 };
             crowd.join(self.now, sm, block, slot.cost * (1.0 + spread * noise));
             self.speeds_changed(sm);
-        } else if self.sms[sm].working > 0 && crowd.wait(sm, block) > 0.0 {
-            crowd.starve(self.now, sm, block, slot.checks);
+        } else if self.sms[sm].working > 0
+            && let Some(behind) = crowd.hindrance(sm, block)
+        {
+            crowd.starve(self.now, sm, id, behind, slot.checks);
         } else {
             self.end_item(id);
         }

@@ -66,7 +66,8 @@ impl Engine<'_> {
         let (hold, interval) = self.crossing_pace();
         let crowd = self.pool.launch.and_then(|index| self.running[index].as_ref()?.crowd);
         let newest = Arrival { slot: 0, age: u64::MAX, first_warp: self.sms[sm].warps_started };
-        let wait = crowd.map_or(0.0, |crowd| self.crowds[crowd].1.wait(sm, newest));
+        let behind = crowd.and_then(|crowd| self.crowds[crowd].1.hindrance(sm, newest));
+        let wait = behind.map_or(0.0, |behind| behind.ticks);
         let turnover = self.pool.turnover().max(hold.max(1) as f64);
         self.pool.update(sm, turnover / turnover.max(hold as f64 + f64::from(wait)), joining);
         self.pool.plan(self.now, hold, interval);
@@ -85,9 +86,7 @@ impl Engine<'_> {
             Schedule::Hardware => {
                 (launch.turnaround + check, self.plan.dispatch_interval(self.behaviours).as_ps())
             }
-            _ => {
-                (ticks(timing.queue_step_ns.value) + check, ticks(timing.atomic_interval_ns.value))
-            }
+            _ => (self.plan.atomic_time().as_ps() + check, ticks(timing.atomic_interval_ns.value)),
         }
     }
 

@@ -11,6 +11,8 @@ mod placing;
 mod pool;
 mod state;
 
+use rand::Rng;
+
 use super::dispatch::{Reports, Rooms, Streams};
 use super::plan::Plan;
 use super::speed::Crowd;
@@ -138,12 +140,27 @@ impl<'a> Engine<'a> {
             } else if now == timer {
                 self.agenda.pop(now).into_iter().for_each(|slot| self.ring(slot));
             } else if now == report {
-                self.reports.pop().into_iter().for_each(|slot| self.hear(slot));
+                let slot = self.reports.pop(self.random.next_u64());
+                self.hear(slot);
             } else if now == self.pool.next {
                 self.end_crossing();
             } else {
                 self.release_launches();
             }
+        }
+    }
+
+    /// What the last launch loses while its caches are cold and its first blocks run in step.
+    fn warm_up_us(&self) -> f64 {
+        let last = self.spans.len() - 1;
+        let (behaviour, block) = (self.behaviours[last], self.plan.launches[last].launch.block);
+        let first_wave =
+            (self.spans[last].items - self.spans[last].skipped).min(self.plan.capacity(last));
+        let warps = first_wave as f64 * f64::from(block.warps()) * self.plan.sm_weight;
+        if first_wave == 0 {
+            0.0
+        } else {
+            behaviour.warm_up_us + warps * behaviour.warm_up_per_warp_us
         }
     }
 
@@ -154,9 +171,8 @@ impl<'a> Engine<'a> {
         }
         // The measured floor includes an empty block, which the trial has simulated.
         let timing = &self.plan.device.timing;
-        let worked = f64::from(self.spans.iter().any(|span| span.skipped < span.items));
-        let last = self.behaviours.last();
-        let shift = last.map_or(0.0, |last| last.floor_shift_us + worked * last.warm_up_us);
+        let shift =
+            self.behaviours.last().map_or(0.0, |last| last.floor_shift_us + self.warm_up_us());
         let floor_us = timing.launch_floor_us.value - timing.turnaround_ns.value / 1e3 + shift;
         let origin = self.spans.iter().map(|span| span.start).min().unwrap_or(0);
         for span in &mut self.spans {

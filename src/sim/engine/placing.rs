@@ -11,11 +11,14 @@ use crate::sim::speed::{Crowd, Setting};
 use crate::sim::{NEVER, Refill, SlotId, Ticks, Work};
 use crate::workload::Schedule;
 
-// As shares of a slot's turnaround. Measured on an H100, from traces; assumed for other devices.
-/// An SM that is given several blocks at once starts their warps this far apart (5 ns).
-const WARP_START: f64 = 0.034;
-/// SMs start a wave up to this far apart (120 ns).
-const START_JITTER: f64 = 0.8;
+// As shares of a slot's turnaround. Fitted on an H100 to the SMs that a grid's last blocks
+// reach; assumed for other devices.
+/// An SM that is given several blocks at once starts their warps this far apart (1.2 ns).
+const WARP_START: f64 = 0.008;
+/// SMs start a wave up to this far apart (220 ns).
+const START_JITTER: f64 = 1.5;
+/// The second SM of a pair starts this much after the first (100 ns).
+const SECOND_SM_DELAY: f64 = 0.7;
 
 /// Buffers kept between placements.
 #[derive(Default)]
@@ -154,13 +157,19 @@ impl Engine<'_> {
         }
         scratch.sms.clear();
         scratch.sms.extend(most_room(&scratch.rooms, launch.unplaced));
-        let warp_start =
-            launch.warps as f64 * WARP_START * self.plan.device.timing.turnaround_ns.value * 1e3;
+        let turnaround = self.plan.device.timing.turnaround_ns.value * 1e3;
+        let warp_start = f64::from(launch.warps) * WARP_START * turnaround;
         if only.is_none() {
             deal_in_turns(&mut scratch.sms, layout, &mut self.random);
             let spread = (self.noise as f64 * START_JITTER) as Ticks;
+            let second = (turnaround * SECOND_SM_DELAY) as Ticks;
             scratch.delays.clear();
-            scratch.delays.extend(self.sms.iter().map(|_| self.random.random_range(0..=spread)));
+            for sm in 0..self.sms.len() {
+                scratch.delays.push(match sm & layout.pair_shift as usize {
+                    0 => self.random.random_range(0..=spread),
+                    _ => scratch.delays[sm - 1] + second,
+                });
+            }
         }
         for &sm in &scratch.sms {
             let delay = only.is_none().then(|| {
@@ -182,6 +191,7 @@ impl Engine<'_> {
         let id = self.spare_slots.pop().unwrap_or(self.slots.len() as SlotId);
         self.slots.resize(self.slots.len().max(id as usize + 1), slot);
         self.slots[id as usize] = slot;
+        self.reports.expect(self.slots.len());
         id
     }
 }

@@ -19,6 +19,7 @@ pub struct ChipClock {
     pub utilisation: f64,
     /// What other kernels leave of `speed`.
     pub throttle: f64,
+    load: f64,
     /// Bandwidth time that the cache can still absorb.
     credit: f64,
 }
@@ -26,34 +27,48 @@ pub struct ChipClock {
 impl ChipClock {
     pub fn new(real: Ticks, sharing: &Sharing) -> Self {
         let credit = sharing.demands.absorbed.as_ps() as f64;
-        Self { real, now: real, speed: 1.0, utilisation: 0.0, throttle: 1.0, credit }
+        Self { real, now: real, speed: 1.0, utilisation: 0.0, throttle: 1.0, load: 0.0, credit }
     }
 
     #[inline]
-    pub fn advance(&mut self, real: Ticks) {
-        let elapsed = (real - self.real) as i64 as f64;
-        self.now += (elapsed * self.speed + 0.5) as i64 as Ticks;
+    pub fn advance(&mut self, real: Ticks, sharing: &Sharing) {
+        let elapsed = real - self.real;
         self.real = real;
+        if self.speed == 1.0 && self.credit <= 0.0 {
+            self.now += elapsed;
+            return;
+        }
+        self.now += (elapsed as i64 as f64 * self.speed + 0.5) as i64 as Ticks;
         if self.credit > 0.0 {
-            self.credit -= elapsed * self.absorbing();
+            self.credit -= elapsed as f64 * self.absorbing();
+            self.set_load(sharing, self.load);
         }
     }
 
-    /// Sets the speed for the SMs' joint `load`, and returns the real time of the next event:
-    /// `deadline` on this clock, or the cache filling.
+    /// Sets the speed for the SMs' joint `load`.
     #[inline]
-    pub fn plan(&mut self, sharing: &Sharing, load: f64, deadline: Ticks) -> Ticks {
+    pub fn set_load(&mut self, sharing: &Sharing, load: f64) {
+        self.load = load;
         let load = if self.credit > 0.0 { load * (1.0 - ABSORBED_SHARE) } else { load };
         let speed = f64::from(sharing.chip.speed(load as f32));
         (self.speed, self.utilisation) = (speed * self.throttle, speed * load);
+    }
+
+    /// The real time of `deadline` on this clock, or of the cache filling if that comes first.
+    #[inline]
+    pub fn next_event(&self, deadline: Ticks) -> Ticks {
         if deadline == NEVER {
             return NEVER;
         }
-        let mut wait = deadline.saturating_sub(self.now) as f64 / self.speed;
+        let ahead = deadline.saturating_sub(self.now);
+        if self.speed == 1.0 && self.credit <= 0.0 {
+            return self.real + ahead;
+        }
+        let mut wait = ahead as i64 as f64 / self.speed;
         if self.credit > 0.0 {
             wait = wait.min(self.credit / self.absorbing());
         }
-        self.real.saturating_add((wait + 1.0) as Ticks)
+        self.real.saturating_add((wait + 1.0) as i64 as Ticks)
     }
 
     fn absorbing(&self) -> f64 {

@@ -1,81 +1,21 @@
 //! All the working blocks of one launch, and when the next of them ends.
 
-use super::Sharing;
 use super::chip::ChipClock;
 use super::earliest::Earliest;
-use super::sm::{Arrival, MOST_LANES, Sm};
-use crate::device::{Device, Mechanism};
-use crate::shape::BlockShape;
+use super::sm::{Arrival, Hindrance, Sm};
+use super::{Setting, Sharing};
 use crate::sim::{NEVER, SlotId, Ticks};
-
-/// The longest that a skipping block waits behind older warps. Measured on an H100, from traces
-/// (25 µs); assumed for other devices.
-const LONGEST_WAIT_CYCLES: f64 = 50_000.0;
-/// Waits below this share of the longest are not worth an event.
-const NEGLIGIBLE_WAIT: f32 = 0.002;
-
-/// How one launch's blocks lie on one device's schedulers.
-#[derive(Clone, Copy)]
-pub struct Setting {
-    /// Blocks of 4n warps load four schedulers alike, so one lane can stand for all of them.
-    pub(super) lanes: usize,
-    /// The schedulers that a lane stands for.
-    pub(super) lane_width: f32,
-    /// A block's warps, counting those that a lane stands for as one.
-    pub(super) lane_warps: usize,
-    pub(super) lane_room: usize,
-    /// Unhindered progress in a tick, in blocks of cost 1.
-    pub(super) per_tick: f32,
-    /// One warp's share of all the SM's schedulers, of its own resource, and of the chip.
-    pub(super) issue_load: f32,
-    pub(super) sm_load: f32,
-    chip_load: f64,
-    pub(super) longest_wait: f32,
-    pub(super) shortest_wait: f32,
-}
-
-impl Setting {
-    /// Each SM loads the chip as `sm_weight` SMs would.
-    pub fn new(device: &Device, block: &BlockShape, sharing: &Sharing, sm_weight: f64) -> Self {
-        let (timing, demands) = (&device.timing, &sharing.demands);
-        let schedulers = match timing.has(Mechanism::Schedulers) {
-            true => (device.arch.schedulers_per_sm as usize).min(MOST_LANES),
-            false => 1,
-        };
-        let warps = block.warps() as usize;
-        let width = schedulers.min(1 << warps.trailing_zeros());
-        let sharers = if demands.sm_load_is_per_block { warps as f64 } else { 1.0 };
-        let starves = f64::from(timing.has(Mechanism::Starvation));
-        let longest_wait = (starves * LONGEST_WAIT_CYCLES * 1e6 / device.clock_mhz) as f32;
-        Self {
-            lanes: schedulers / width,
-            lane_width: width as f32,
-            lane_warps: warps / width,
-            lane_room: (device.arch.warps_per_sm as usize).div_ceil(schedulers),
-            per_tick: 1.0 / demands.unhindered.as_ps().max(1) as f32,
-            issue_load: (demands.scheduler.load / schedulers as f64) as f32,
-            sm_load: (demands.sm.load / sharers) as f32,
-            chip_load: demands.chip.load * sm_weight,
-            longest_wait,
-            shortest_wait: (longest_wait * NEGLIGIBLE_WAIT).max(1.0),
-        }
-    }
-
-    #[inline]
-    pub(super) fn first_lane(&self, block: Arrival) -> usize {
-        (block.first_warp >> (self.lane_width as u32).trailing_zeros()) as usize & (self.lanes - 1)
-    }
-}
 
 pub struct Crowd<'a> {
     sharing: &'a Sharing,
     setting: Setting,
-    pub(super) sms: Vec<Sm>,
-    pub(super) chip: ChipClock,
+    sms: Vec<Sm>,
+    chip: ChipClock,
     deadlines: Earliest,
     /// The sum of the SMs' throughputs.
     throughput: f64,
-    /// By slot: the block's warps that have yet to end.
+    /// By slot: the block's age, and its warps that have yet to end.
+    ages: Vec<u64>,
     unfinished: Vec<u8>,
     /// The real time of the next event.
     pub next: Ticks,
@@ -86,10 +26,11 @@ impl<'a> Crowd<'a> {
         Self {
             sharing,
             setting,
-            sms: vec![Sm::new(); sms],
+            sms: vec![Sm::new(&setting); sms],
             chip: ChipClock::new(now, sharing),
             deadlines: Earliest::new(sms),
             throughput: 0.0,
+            ages: Vec::new(),
             unfinished: Vec::new(),
             next: NEVER,
         }
@@ -97,36 +38,58 @@ impl<'a> Crowd<'a> {
 
     /// A working block starts its work.
     pub fn join(&mut self, now: Ticks, sm: usize, block: Arrival, cost: f32) {
-        self.expect(block.slot, self.setting.lane_warps);
-        self.change(now, sm, |sm, setting| sm.join(block, cost, setting));
+        let slot = block.slot as usize;
+        if self.ages.len() <= slot {
+            self.ages.resize(slot + 1, 0);
+            self.unfinished.resize(slot + 1, 0);
+        }
+        (self.ages[slot], self.unfinished[slot]) = (block.age, self.setting.block_warps as u8);
+        self.advance(now, sm);
+        self.sms[sm].join(block, cost, &self.ages, &self.setting);
+        self.set_speeds(sm);
+        self.plan(sm);
     }
 
-    /// How long a check by `block` would wait behind older warps; zero if hardly at all.
+    /// What a check by `block` would wait behind, unless it would hardly wait at all.
     #[inline]
-    pub fn wait(&self, sm: usize, block: Arrival) -> f32 {
-        let wait = self.sms[sm].wait(block, self.chip.speed as f32, self.sharing, &self.setting);
-        if wait > self.setting.shortest_wait { wait } else { 0.0 }
+    pub fn hindrance(&self, sm: usize, block: Arrival) -> Option<Hindrance> {
+        let (setting, chip_speed) = (&self.setting, self.chip.speed as f32);
+        if setting.longest_wait == 0.0 {
+            return None;
+        }
+        let behind = self.sms[sm].hindrance(block, &self.ages, chip_speed, self.sharing, setting);
+        (behind.ticks > setting.shortest_wait).then_some(behind)
     }
 
     /// Holds a skipping block until it has been issued for each of its `checks`.
-    pub fn starve(&mut self, now: Ticks, sm: usize, block: Arrival, checks: f32) {
-        self.expect(block.slot, 1);
-        self.change(now, sm, |sm, _| sm.starve(block, checks));
+    pub fn starve(&mut self, now: Ticks, sm: usize, slot: SlotId, behind: Hindrance, checks: f32) {
+        self.chip.advance(now, self.sharing);
+        self.sms[sm].starve(self.chip.now, slot, behind, checks);
+        self.plan(sm);
     }
 
     /// Handles the event at [`Crowd::next`]: adds the blocks that end to `ended`, and names their SM.
     pub fn finish(&mut self, now: Ticks, ended: &mut Vec<SlotId>) -> usize {
         let sm = self.deadlines.first().1;
-        let mut unfinished = std::mem::take(&mut self.unfinished);
-        self.change(now, sm, |sm, setting| {
-            sm.retire(setting, |slot| {
-                unfinished[slot as usize] -= 1;
-                if unfinished[slot as usize] == 0 {
+        self.chip.advance(now, self.sharing);
+        if self.sms[sm].work_deadline <= self.chip.now {
+            self.sms[sm].advance(self.chip.now, self.sharing, &self.setting);
+            self.sms[sm].retire(&self.setting, |slot| {
+                self.unfinished[slot as usize] -= 1;
+                if self.unfinished[slot as usize] == 0 {
                     ended.push(slot);
                 }
             });
-        });
-        self.unfinished = unfinished;
+            self.set_speeds(sm);
+            self.sms[sm].relieve(
+                self.chip.now,
+                self.chip.speed as f32,
+                self.sharing,
+                &self.setting,
+            );
+        }
+        self.sms[sm].release(self.chip.now, ended);
+        self.plan(sm);
         sm
     }
 
@@ -136,34 +99,45 @@ impl<'a> Crowd<'a> {
         1.0 / self.chip.speed
     }
 
-    /// The share of the chip's bandwidth that this launch uses.
-    pub fn bandwidth_bound(&self) -> f64 {
+    /// The share of the chip's bandwidth that this launch would use on its own.
+    pub fn bandwidth(&self) -> f64 {
         self.chip.utilisation
     }
 
-    fn expect(&mut self, slot: SlotId, warps: usize) {
-        if self.unfinished.len() <= slot as usize {
-            self.unfinished.resize(slot as usize + 1, 0);
-        }
-        self.unfinished[slot as usize] = warps as u8;
+    /// The same for the schedulers of SM `sm`, and for its own resource.
+    pub(super) fn utilisation(&self, sm: usize) -> [f64; 2] {
+        [self.setting.issue_load, self.setting.sm_load]
+            .map(|load| (load * self.sms[sm].wanted).into())
     }
 
-    /// Brings one SM up to `now`, edits it, and plans again.
+    /// Slows the launch on one SM, and on the whole chip, to leave others their share.
+    pub(super) fn throttle(&mut self, now: Ticks, sm: usize, on_sm: f64, on_chip: f64) {
+        self.advance(now, sm);
+        (self.sms[sm].throttle, self.chip.throttle) = (on_sm as f32, on_chip);
+        self.set_speeds(sm);
+        self.plan(sm);
+    }
+
     #[inline]
-    pub(super) fn change(
-        &mut self,
-        now: Ticks,
-        index: usize,
-        edit: impl FnOnce(&mut Sm, &Setting),
-    ) {
-        self.chip.advance(now);
-        let sm = &mut self.sms[index];
+    fn advance(&mut self, now: Ticks, sm: usize) {
+        self.chip.advance(now, self.sharing);
+        self.sms[sm].advance(self.chip.now, self.sharing, &self.setting);
+    }
+
+    #[inline]
+    fn set_speeds(&mut self, sm: usize) {
+        let sm = &mut self.sms[sm];
         self.throughput -= f64::from(sm.throughput);
-        sm.advance(self.chip.now, self.sharing, &self.setting);
-        edit(sm, &self.setting);
-        self.deadlines.set(index, sm.plan(self.chip.speed as f32, self.sharing, &self.setting));
+        sm.plan(self.sharing, &self.setting);
         self.throughput += f64::from(sm.throughput);
-        let load = (self.throughput * self.setting.chip_load).max(0.0);
-        self.next = self.chip.plan(self.sharing, load, self.deadlines.first().0);
+        if self.setting.chip_load > 0.0 {
+            self.chip.set_load(self.sharing, (self.throughput * self.setting.chip_load).max(0.0));
+        }
+    }
+
+    #[inline]
+    fn plan(&mut self, sm: usize) {
+        self.deadlines.set(sm, self.sms[sm].deadline());
+        self.next = self.chip.next_event(self.deadlines.first().0);
     }
 }

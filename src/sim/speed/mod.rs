@@ -6,11 +6,14 @@
 mod chip;
 mod crowd;
 mod earliest;
+mod lane;
 mod rivals;
+mod setting;
 mod sharing;
 mod sm;
 
-pub use crowd::{Crowd, Setting};
+pub use crowd::Crowd;
 pub use rivals::share_between;
+pub use setting::Setting;
 pub use sharing::{Demand, Demands, Sharing};
 pub use sm::Arrival;

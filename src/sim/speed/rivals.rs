@@ -9,8 +9,8 @@ use crate::sim::Ticks;
 /// Settles the crowds' shares of SM `sm` and of the chip.
 pub fn share_between(crowds: &mut [(usize, Crowd<'_>)], now: Ticks, sm: usize) {
     let wants = |crowd: &Crowd<'_>| {
-        let [issue, own] = crowd.sms[sm].utilisation;
-        [issue.into(), own.into(), crowd.chip.utilisation]
+        let [issue, own] = crowd.utilisation(sm);
+        [issue, own, crowd.bandwidth()]
     };
     let (mut total, mut users) = ([0.0; 3], [0.0; 3]);
     for (_, crowd) in crowds.iter() {
@@ -28,7 +28,6 @@ pub fn share_between(crowds: &mut [(usize, Crowd<'_>)], now: Ticks, sm: usize) {
                 wanted => (left.max(1.0 / users[resource]) / wanted).min(1.0),
             }
         });
-        crowd.chip.throttle = chip;
-        crowd.change(now, sm, |sm, _| sm.throttle = issue.min(own) as f32);
+        crowd.throttle(now, sm, issue.min(own), chip);
     }
 }

@@ -1,11 +1,10 @@
 //! A kernel's demands on shared resources, and the speeds that follow from them.
 
+use super::setting::MOST_LANES;
 use crate::units::Time;
 
-/// More warps than any scheduler holds.
-pub const MOST_WARPS: usize = 128;
-/// Warps younger than this many others get only [`LEAST_SPEED`].
-const RANKS: usize = 64;
+/// The most warps in one lane.
+pub const MOST_WARPS: usize = 64;
 /// Keeps a starved warp's time to finish finite.
 const LEAST_SPEED: f64 = 1e-5;
 /// A skipping block's wait grows as this power of its scheduler's utilisation. Measured on an
@@ -104,7 +103,7 @@ pub struct Sharing {
     /// By the number of warps: the sum of their speeds.
     pub(super) throughput: [f32; MOST_WARPS + 1],
     /// By the number of older warps: a skipping block's wait, as a share of the longest.
-    pub(super) starvation: [f32; MOST_WARPS + 1],
+    starvation: [f32; MOST_WARPS + 1],
 }
 
 impl Sharing {
@@ -115,11 +114,11 @@ impl Sharing {
             let least = throughput[warps - 1] + LEAST_SPEED;
             throughput[warps] = match warps as f64 {
                 count if issue.load == 0.0 => count,
-                count if warps <= RANKS => least.max(count * issue.speed(count * issue.load)),
-                _ => least,
+                count => least.max(count * issue.speed(count * issue.load)),
             };
         }
-        let favoured = demands.favoured_warps.clamp(1.0, RANKS as f64);
+        let most = if issue.load == 0.0 { 1 } else { MOST_WARPS };
+        let favoured = demands.favoured_warps.clamp(1.0, most as f64);
         let (fewer, more) = (favoured as usize, favoured.ceil() as usize);
         // The favoured warps split what they achieve together; each younger one gets what it adds.
         let speed = |sharers: usize, rank: usize| match rank < sharers {
@@ -141,6 +140,12 @@ impl Sharing {
             throughput: throughput.map(|total| total as f32),
             starvation: throughput.map(|total| starving((total * issue.load).min(1.0) as f32)),
         }
+    }
+
+    /// A block waits for its most crowded lane.
+    #[inline]
+    pub(super) fn starvation(&self, older: [u8; MOST_LANES]) -> f32 {
+        self.starvation[usize::from(older.into_iter().fold(0, u8::max))]
     }
 
     #[inline]

@@ -1,12 +1,9 @@
-//! One launch's warps on one SM.
+//! One launch's warps on one SM. All times are on the chip's clock.
 
-use super::crowd::Setting;
+use super::lane::Lane;
+use super::setting::{MOST_LANES, Setting};
 use super::sharing::{Sharing, starving};
 use crate::sim::{NEVER, SlotId, Ticks};
-
-/// Warps this close to their end, in blocks of cost 1, finish together in one event.
-const FINISHED: f32 = 2e-4;
-pub const MOST_LANES: usize = 4;
 
 /// A block that has learnt its cost.
 #[derive(Clone, Copy)]
@@ -14,173 +11,169 @@ pub struct Arrival {
     pub slot: SlotId,
     /// Lower is older.
     pub age: u64,
-    /// How many warps the SM had started before this block's. Schedulers take warps in turn.
+    /// How many warps the SM had started before this block's.
     pub first_warp: u32,
 }
 
-/// A scheduler's working warps, oldest first. Schedulers that hold the same warps are one lane.
-#[derive(Clone, Default)]
-struct Lane {
-    /// Work left, in blocks of cost 1.
-    left: Vec<f32>,
-    owners: Vec<(u64, SlotId)>,
+/// What a skipping block waits behind: older warps in each lane, and the time that a check takes.
+#[derive(Clone, Copy)]
+pub struct Hindrance {
+    older: [u8; MOST_LANES],
+    pub ticks: f32,
 }
 
-impl Lane {
-    fn older_than(&self, age: u64) -> usize {
-        self.owners.len() - self.owners.iter().rev().take_while(|owner| owner.0 > age).count()
-    }
-}
-
-/// A skipping block that waits to be issued.
 #[derive(Clone)]
 struct Starved {
-    block: Arrival,
-    /// Checks that it has yet to make, and how long each takes at present.
-    left: f32,
-    check_ticks: f32,
+    slot: SlotId,
+    behind: Hindrance,
+    deadline: Ticks,
 }
 
 #[derive(Clone)]
 pub struct Sm {
     lanes: [Lane; MOST_LANES],
     starved: Vec<Starved>,
-    /// The chip-clock time at which `left` held.
+    /// When the lanes were last advanced, and when the next of their warps ends.
     updated: Ticks,
+    pub work_deadline: Ticks,
     /// What the SM's own resource, and other kernels, leave of a warp's speed.
     speed: f32,
     pub throttle: f32,
-    /// The warps' summed speed.
+    /// The warps' summed speed, with `throttle` and without.
     pub throughput: f32,
-    /// Of the schedulers and of the SM's own resource, before `throttle`.
-    pub utilisation: [f32; 2],
+    pub wanted: f32,
 }
 
 impl Sm {
-    pub fn new() -> Self {
+    pub fn new(setting: &Setting) -> Self {
+        let room = |lane| if lane < setting.lanes { setting.lane_room } else { 0 };
         Self {
-            lanes: Default::default(),
+            lanes: std::array::from_fn(|lane| Lane::new(room(lane))),
             starved: Vec::new(),
             updated: 0,
+            work_deadline: NEVER,
             speed: 1.0,
             throttle: 1.0,
             throughput: 0.0,
-            utilisation: [0.0; 2],
+            wanted: 0.0,
         }
     }
 
     #[inline]
     pub fn advance(&mut self, now: Ticks, sharing: &Sharing, setting: &Setting) {
-        let elapsed = (now - self.updated) as i64 as f32;
+        let progress = (now - self.updated) as i64 as f32 * self.speed * setting.per_tick;
         self.updated = now;
-        let progress = elapsed * self.speed * setting.per_tick;
         for lane in &mut self.lanes[..setting.lanes] {
-            let speeds = &sharing.ranks(lane.left.len()).speed;
-            for (left, speed) in lane.left.iter_mut().zip(speeds) {
-                *left -= progress * speed;
-            }
-        }
-        for starved in &mut self.starved {
-            starved.left -= elapsed / starved.check_ticks;
+            lane.advance(progress, sharing.ranks(lane.warps));
         }
     }
 
+    /// Sets the speeds for the warps now present.
     #[inline]
-    pub fn join(&mut self, block: Arrival, cost: f32, setting: &Setting) {
-        let mut lane = setting.first_lane(block);
-        for _ in 0..setting.lane_warps {
+    pub fn plan(&mut self, sharing: &Sharing, setting: &Setting) {
+        let (mut issued, mut soonest) = (0.0, f32::INFINITY);
+        for lane in &self.lanes[..setting.lanes] {
+            issued += sharing.throughput[lane.warps];
+            soonest = soonest.min(lane.soonest(sharing.ranks(lane.warps)));
+        }
+        issued *= setting.width as f32;
+        let speed =
+            if setting.sm_load > 0.0 { sharing.sm.speed(issued * setting.sm_load) } else { 1.0 };
+        (self.speed, self.wanted) = (speed * self.throttle, issued * speed);
+        self.throughput = issued * self.speed;
+        self.work_deadline = after(self.updated, soonest / (self.speed * setting.per_tick));
+    }
+
+    #[inline]
+    pub fn deadline(&self) -> Ticks {
+        self.starved.iter().fold(self.work_deadline, |first, starved| first.min(starved.deadline))
+    }
+
+    /// `ages` is by slot.
+    #[inline]
+    pub fn join(&mut self, block: Arrival, cost: f32, ages: &[u64], setting: &Setting) {
+        for warp in 0..setting.block_warps {
             // A full scheduler passes its turn.
-            for _ in 1..setting.lanes {
-                if self.lanes[lane].left.len() >= setting.lane_room {
-                    lane = (lane + 1) & (setting.lanes - 1);
+            let turns =
+                (0..setting.lanes).map(|passes| setting.lane_of(block.first_warp, warp + passes));
+            let mut open = turns.filter(|&lane| self.lanes[lane].warps < setting.lane_room);
+            let Some(index) = open.next() else { return };
+            let lane = &mut self.lanes[index];
+            let rank = lane.rank_of(block.age, ages);
+            if rank < lane.warps {
+                for starved in &mut self.starved {
+                    starved.behind.older[index] +=
+                        u8::from(rank < starved.behind.older[index].into());
                 }
             }
-            let Lane { left, owners } = &mut self.lanes[lane];
-            if owners.last().is_none_or(|youngest| youngest.0 <= block.age) {
-                left.push(cost);
-                owners.push((block.age, block.slot));
-            } else {
-                let rank = owners.partition_point(|owner| owner.0 <= block.age);
-                left.insert(rank, cost);
-                owners.insert(rank, (block.age, block.slot));
-            }
-            lane = (lane + 1) & (setting.lanes - 1);
+            lane.insert(rank, block.slot, cost);
         }
     }
 
-    pub fn starve(&mut self, block: Arrival, checks: f32) {
-        self.starved.push(Starved { block, left: checks, check_ticks: 1.0 });
+    /// Removes the warps that are done, naming the slot of each.
+    #[inline]
+    pub fn retire(&mut self, setting: &Setting, mut done: impl FnMut(SlotId)) {
+        for (index, lane) in self.lanes[..setting.lanes].iter_mut().enumerate() {
+            lane.retire(|rank, slot| {
+                for starved in &mut self.starved {
+                    starved.behind.older[index] -=
+                        u8::from(rank < starved.behind.older[index].into());
+                }
+                done(slot);
+            });
+        }
     }
 
-    /// How long `block` would wait to be issued, while the chip runs at `chip_speed`.
+    /// What `block` would wait behind, while the chip runs at `chip_speed`.
     #[inline]
-    pub fn wait(
+    pub fn hindrance(
         &self,
         block: Arrival,
+        ages: &[u64],
         chip_speed: f32,
         sharing: &Sharing,
         setting: &Setting,
-    ) -> f32 {
-        let first = setting.first_lane(block);
-        let older = (0..setting.lane_warps.min(setting.lanes))
-            .map(|warp| self.lanes[(first + warp) & (setting.lanes - 1)].older_than(block.age))
-            .max();
-        let starvation = sharing.starvation[older.unwrap_or(0)];
-        setting.longest_wait * starvation * starving(self.speed * chip_speed)
+    ) -> Hindrance {
+        let mut older = [0; MOST_LANES];
+        for warp in 0..setting.block_warps.min(setting.lanes) {
+            let lane = setting.lane_of(block.first_warp, warp);
+            older[lane] = self.lanes[lane].rank_of(block.age, ages) as u8;
+        }
+        let longest = setting.longest_wait * starving(self.speed * chip_speed);
+        Hindrance { older, ticks: longest * sharing.starvation(older) }
     }
 
-    /// Removes the warps and starved blocks that are done, naming the slot of each.
+    pub fn starve(&mut self, now: Ticks, slot: SlotId, behind: Hindrance, checks: f32) {
+        self.starved.push(Starved { slot, behind, deadline: after(now, behind.ticks * checks) });
+    }
+
+    /// Older warps have ended, so what is left of each wait shrinks.
     #[inline]
-    pub fn retire(&mut self, setting: &Setting, mut done: impl FnMut(SlotId)) {
-        for Lane { left, owners } in &mut self.lanes[..setting.lanes] {
-            let Some(first) = left.iter().position(|&left| left <= FINISHED) else { continue };
-            let mut kept = first;
-            for warp in first..left.len() {
-                if left[warp] <= FINISHED {
-                    done(owners[warp].1);
-                } else {
-                    (left[kept], owners[kept]) = (left[warp], owners[warp]);
-                    kept += 1;
-                }
-            }
-            left.truncate(kept);
-            owners.truncate(kept);
+    pub fn relieve(&mut self, now: Ticks, chip_speed: f32, sharing: &Sharing, setting: &Setting) {
+        let longest = setting.longest_wait * starving(self.speed * chip_speed);
+        for Starved { behind, deadline, .. } in &mut self.starved {
+            let ticks = (longest * sharing.starvation(behind.older)).max(setting.shortest_wait);
+            let left = deadline.saturating_sub(now) as i64 as f32 * ticks / behind.ticks;
+            behind.ticks = ticks;
+            *deadline = if left > setting.shortest_wait { after(now, left) } else { now };
         }
+    }
+
+    /// Removes the starved blocks whose wait is over.
+    #[inline]
+    pub fn release(&mut self, now: Ticks, ended: &mut Vec<SlotId>) {
         self.starved.retain(|starved| {
-            let waits = starved.left > FINISHED;
-            if !waits {
-                done(starved.block.slot);
+            if starved.deadline <= now {
+                ended.push(starved.slot);
             }
-            waits
+            starved.deadline > now
         });
     }
+}
 
-    /// Sets the speeds for the warps now present, and returns the chip-clock time of the next end.
-    #[inline]
-    pub fn plan(&mut self, chip_speed: f32, sharing: &Sharing, setting: &Setting) -> Ticks {
-        let (mut issued, mut soonest) = (0.0, f32::INFINITY);
-        for lane in &self.lanes[..setting.lanes] {
-            issued += sharing.throughput[lane.left.len()];
-            for (left, slowness) in lane.left.iter().zip(&sharing.ranks(lane.left.len()).slowness) {
-                let time = left * slowness;
-                soonest = if time < soonest { time } else { soonest };
-            }
-        }
-        issued *= setting.lane_width;
-        let speed = sharing.sm.speed(issued * setting.sm_load);
-        self.utilisation = [setting.issue_load, setting.sm_load].map(|load| issued * speed * load);
-        self.speed = speed * self.throttle;
-        self.throughput = issued * self.speed;
-        soonest /= self.speed * setting.per_tick;
-        for index in 0..self.starved.len() {
-            let wait = self.wait(self.starved[index].block, chip_speed, sharing, setting);
-            let starved = &mut self.starved[index];
-            starved.check_ticks = wait.max(setting.shortest_wait);
-            soonest = soonest.min(starved.left * starved.check_ticks);
-        }
-        match soonest {
-            f32::INFINITY => NEVER,
-            ticks => self.updated.saturating_add((ticks.max(0.0) + 1.0) as Ticks),
-        }
-    }
+/// The first tick past `now + ticks`; [`NEVER`] if that is infinite.
+#[inline]
+fn after(now: Ticks, ticks: f32) -> Ticks {
+    const TOO_LONG: f32 = 4e18;
+    if ticks < TOO_LONG { now + 1 + (ticks as i64).max(0) as Ticks } else { NEVER }
 }

@@ -31,6 +31,19 @@ pub enum Bound {
     Tail,
 }
 
+impl Bound {
+    /// The word that tables use for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Launch => "launch",
+            Self::Dispatch => "dispatch",
+            Self::Slots => "slots",
+            Self::Work => "work",
+            Self::Tail => "tail",
+        }
+    }
+}
+
 /// When one launch of a scene ran.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

@@ -19,7 +19,7 @@ pub use forecast::{Bound, Forecast, LaunchForecast};
 pub use model::{Behaviour, KernelModel, Work};
 pub use plan::Plan;
 pub use refill::Refill;
-pub use scene::Scene;
+pub use scene::{MOST_TRIALS, Scene};
 pub use speed::{Demand, Demands, Sharing};
 
 /// An instant or a duration in picoseconds: `Time`, unwrapped for the event loop.

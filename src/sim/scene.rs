@@ -12,10 +12,12 @@ use crate::stats::sorted;
 use crate::units::Time;
 use crate::workload::Launch;
 
+/// The most trials that anyone may ask for.
+pub const MOST_TRIALS: u32 = 1_000_000;
 /// Without a set number, trials double from the least until the interval is settled, they reach
 /// the most, or they have simulated this many blocks one by one.
 const LEAST_TRIALS: u32 = 16;
-const MOST_TRIALS: u32 = 256;
+const MOST_ADAPTIVE: u32 = 256;
 const MOST_EFFORT: u64 = 20_000_000;
 /// Trials played at once, which bounds the memory that their results take.
 const BATCH: u32 = 1024;
@@ -44,14 +46,14 @@ impl Scene<'_> {
             for trial in batch.collect::<Result<Vec<_>>>()? {
                 times.push(trial.runtime);
                 effort += trial.effort;
-                if kept.len() < MOST_TRIALS as usize {
+                if kept.len() < MOST_ADAPTIVE as usize {
                     kept.push(trial);
                 }
             }
             let in_order = sorted(times.iter().copied());
             let bounds = self.interval(&in_order);
             let settled = until >= LEAST_TRIALS && is_settled(&in_order, bounds);
-            let enough = settled || until >= MOST_TRIALS || effort >= MOST_EFFORT;
+            let enough = settled || until >= MOST_ADAPTIVE || effort >= MOST_EFFORT;
             if trials.map_or(enough, |trials| until >= trials) {
                 return Ok(Forecast::new(self, &plan, times, bounds, &kept));
             }

@@ -111,7 +111,7 @@ fn a_launch_that_the_device_would_refuse_names_the_limit() {
     assert_refused(&[
         ("= 2112", "= [1, 70000]", &["line 7", "y axis", "65,535"]),
         ("= 256", "= 2048", &["threads", "1,024"]),
-        ("= 26", "= 300", &["registers", "255"]),
+        ("= 26", "= 300", &["line 5", "300 registers", "the limit is"]),
         ("= 26", "= 26\nshared_bytes = 300000", &["shared memory", "232,448"]),
         ("[sweep]", "[sweep]\ngrid = [1, [1, 1, 70000]]", &["line 14", "z axis"]),
     ]);

@@ -1,12 +1,14 @@
 //! `blocksim measure`.
 
+use std::path::Path;
+
 use super::console::Console;
 use super::run::Job;
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::gpu::{Gpu, Runner};
 use crate::input::{device_file, manifest};
-use crate::store::{self, Store};
+use crate::store::{self, Key, Store};
 use crate::study::experiment::{self, Experiment, Measured};
 
 /// Run a manifest on the GPU at hand, store the measurements, and report as `run` does
@@ -69,7 +71,7 @@ fn on_card(
     console: &Console,
 ) -> Result<(Experiment, Option<String>)> {
     let devices = written.devices();
-    if matches!(devices[..], [only] if only.name == card.name) {
+    if matches!(devices[..], [only] if is_same_card(only, card)) {
         return Ok((written.clone(), None));
     }
     let name = match Device::preset(&card.name) {
@@ -86,6 +88,11 @@ fn on_card(
     Ok((super::run::read(&args.job.manifest, Some(&name), &[])?, Some(name)))
 }
 
+/// Whether one's measurements are the other's. Their dispatch constants may differ.
+fn is_same_card(one: &Device, other: &Device) -> bool {
+    Key::of(one, &[], 0) == Key::of(other, &[], 0)
+}
+
 /// The path of a device file for a card with no preset. One that is there already is kept, since
 /// the user may have improved it.
 fn describe(card: &Device, experiment: &Experiment, console: &Console) -> Result<String> {
@@ -99,5 +106,13 @@ fn describe(card: &Device, experiment: &Experiment, console: &Console) -> Result
             path.display()
         ));
     }
-    Ok(path.display().to_string())
+    let name = path.display().to_string();
+    if !is_same_card(&device_file::load(&name, Path::new(""))?, card) {
+        return Err(Error::bad_input(
+            "its name, capability, SMs or clock are not those of this card",
+        )
+        .at(name)
+        .remedy("move it away, or give the manifest another `measurements` folder"));
+    }
+    Ok(name)
 }

@@ -6,6 +6,7 @@ mod common;
 mod advise;
 mod classic;
 mod documentation;
+mod example;
 mod faults;
 mod gpu;
 mod inspect;

@@ -175,7 +175,8 @@ impl TryFrom<Value> for StreamName {
     }
 }
 
-/// A variant of `T` by its name, in any letter case and with `-` or `_`.
+// A variant of `T` by its name, in any letter case and with `-` or `_`. As a doc comment, this
+// would appear in the schema at every use.
 #[derive(Clone, Copy, Debug, PartialEq, JsonSchema)]
 #[serde(transparent)]
 #[schemars(inline)]

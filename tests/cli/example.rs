@@ -6,6 +6,11 @@ use crate::common::Folder;
 fn the_example_runs_in_an_empty_folder_and_predicts_its_measurements_within_a_tenth() {
     let folder = Folder::new();
     folder.run(&["example"]).fails(0, &["blocksim run block-skip-h100.toml"]);
+    // Fewer trials than a user gets, to keep the suite quick.
+    folder.write(
+        "block-skip-h100.toml",
+        format!("trials = 5\n{}", folder.read("block-skip-h100.toml")),
+    );
     let stored = folder.read("measurements/h100-sxm.jsonl");
     let run = ["run", "block-skip-h100.toml", "--format", "json", "--max-error", "10"];
     let outcome = folder.run(&run).json();

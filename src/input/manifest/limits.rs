@@ -5,7 +5,7 @@ use crate::units::Bytes;
 pub const FILE: Bytes = Bytes::new(16 << 20);
 pub const CASES: u64 = 100_000;
 /// For one case.
-pub const TRIALS: u32 = 1_000_000;
+pub const TRIALS: u32 = crate::sim::MOST_TRIALS;
 /// Every trial's runtime is kept, so their number over all cases has a limit too.
 pub const ALL_TRIALS: u64 = 20_000_000;
 /// For one case on one GPU.

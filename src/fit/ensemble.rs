@@ -17,6 +17,8 @@ use crate::units::Time;
 const ACCOUNTS: usize = 8;
 /// Misses of neighbouring timings go together, so this many count as one independent reading.
 const ROWS_IN_A_READING: f64 = 6.0;
+/// Misses beyond this many tolerances count for less.
+const OUTLIER: f64 = 2.0;
 /// A guess whose log evidence falls this far behind the best one's is dropped.
 const HOPELESS: f64 = 8.0;
 
@@ -60,7 +62,7 @@ impl Surrogate<'_> {
         solve(priors, start, |values| {
             let misses = self.misses(&guess.behaviour(values));
             let rows = self.evidence.working.iter().zip(misses).zip(corrections);
-            rows.map(|((row, miss), correction)| (miss + correction) / row.tolerance()).collect()
+            rows.map(|((row, miss), correction)| forgiving((miss + correction) / row.tolerance())).collect()
         })
     }
 
@@ -125,6 +127,12 @@ pub fn fit(evidence: &Evidence<'_>, skipping: &Behaviour, hints: Hints) -> Resul
     let chances = [Resource::Scheduler, Resource::Sm, Resource::Chip].map(chance);
     let (guess, solution) = fits.swap_remove(best);
     Ok(Ensemble { behaviours, best: guess.behaviour(&solution.values), chances })
+}
+
+/// A miss whose square grows only linearly when it is large (the pseudo-Huber loss), so that one
+/// unlucky or mistyped timing cannot drag the fit.
+fn forgiving(miss: f64) -> f64 {
+    miss * (2.0 / (1.0 + libm::hypot(1.0, miss / OUTLIER))).sqrt()
 }
 
 /// Each fit's log probability, less the best one's.

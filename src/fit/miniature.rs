@@ -33,7 +33,7 @@ impl Miniature {
         device.sms = sms;
         device.timing.sm_groups.value.clear();
         device.timing.dispatch_ns.value *= shrink;
-        device.timing.without.push(Mechanism::Jitter);
+        device.timing.without.extend([Mechanism::Jitter, Mechanism::PairedReports]);
 
         let share = (row.tally.blocks * u64::from(sms)).div_ceil(real.sms.into());
         let most = MOST_WAVES * u64::from(sms * row.blocks_per_sm);

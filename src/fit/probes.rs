@@ -17,12 +17,15 @@ pub fn calibration_launches(device: &Device, launch: &Launch) -> Vec<Launch> {
     if matches!(launch.kernel, Kernel::Fixed(_) | Kernel::Compaction { .. }) {
         return Vec::new();
     }
-    let (sms, resident) = (device.sms, device.occupancy(&launch.block).blocks_per_sm);
+    let (sms, resident) = (device.sms, device.occupancy(&launch.block).blocks_per_sm.max(1));
     // Part of the SMs tells the chip's bandwidth from an SM's resources.
     let mut working = vec![1, sms / 4, sms / 2];
     // Odd steps land on both sides of the stairs that four schedulers make.
     let timed = |count: &u32| *count <= EVERY_COUNT || count % 4 <= 1 || *count == resident;
     working.extend((1..=resident).filter(timed).map(|count| count * sms));
+    // One block more costs a whole SM's share if an SM is the limit, and nothing if the chip is.
+    let counts = [1, resident / 2, 3 * resident / 4, resident - 1, resident];
+    working.extend(counts.map(|count| count * sms + 1));
     let several_waves = HALF_WAVES.map(|halves| halves * sms * resident / 2);
     working.extend(several_waves);
     let idle = vec![several_waves[0], several_waves[1], SKIPPING_BLOCKS];

@@ -6,6 +6,10 @@ use super::sm::{Arrival, Hindrance, Sm};
 use super::{Setting, Sharing};
 use crate::sim::{NEVER, SlotId, Ticks};
 
+/// Even warps that share a resource equally end in order of age. On a full and saturated SM the
+/// youngest takes this much longer than the oldest. Measured on an H100, from traces.
+const JUNIOR_PENALTY: f32 = 0.04;
+
 pub struct Crowd<'a> {
     sharing: &'a Sharing,
     setting: Setting,
@@ -45,7 +49,9 @@ impl<'a> Crowd<'a> {
         }
         (self.ages[slot], self.unfinished[slot]) = (block.age, self.setting.block_warps as u8);
         self.advance(now, sm);
-        self.sms[sm].join(block, cost, &self.ages, &self.setting);
+        let [issue, own] = self.utilisation(sm);
+        let juniority = issue.max(own) as f32 * self.sms[sm].warps(&self.setting) * self.setting.per_warp;
+        self.sms[sm].join(block, cost * (1.0 + JUNIOR_PENALTY * juniority), &self.ages, &self.setting);
         self.set_speeds(sm);
         self.plan(sm);
     }

@@ -20,6 +20,8 @@ pub struct Setting {
     pub(super) width: u32,
     pub(super) block_warps: usize,
     pub(super) lane_room: usize,
+    /// A simulated warp's share of all that the SM holds.
+    pub(super) per_warp: f32,
     /// Unhindered progress in a tick, in blocks of cost 1.
     pub(super) per_tick: f32,
     /// One real warp's share of all the SM's schedulers, of its own resource, and of the chip.
@@ -48,6 +50,7 @@ impl Setting {
             width,
             block_warps: (warps / width) as usize,
             lane_room: room.min(all_warps) as usize,
+            per_warp: width as f32 / arch.warps_per_sm as f32,
             per_tick: 1.0 / demands.unhindered.as_ps().max(1) as f32,
             issue_load: (demands.scheduler.load / f64::from(schedulers)) as f32,
             sm_load: (demands.sm.load / f64::from(sharers)) as f32,

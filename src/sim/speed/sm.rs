@@ -84,6 +84,12 @@ impl Sm {
         self.work_deadline = after(self.updated, soonest / (self.speed * setting.per_tick));
     }
 
+    /// Its simulated working warps.
+    #[inline]
+    pub fn warps(&self, setting: &Setting) -> f32 {
+        self.lanes[..setting.lanes].iter().map(|lane| lane.warps as i32).sum::<i32>() as f32
+    }
+
     #[inline]
     pub fn deadline(&self) -> Ticks {
         self.starved.iter().fold(self.work_deadline, |first, starved| first.min(starved.deadline))

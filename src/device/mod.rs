@@ -14,7 +14,7 @@ mod timing;
 pub use architecture::{Architecture, SmLimits};
 pub use capability::Capability;
 pub use description::Description;
-pub use occupancy::{Allocation, Occupancy, Resource};
+pub use occupancy::{Occupancy, Resource};
 pub use reported::Reported;
 pub use steps::Step;
 pub use timing::{Constant, Mechanism, Source, Timing};

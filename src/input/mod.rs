@@ -4,6 +4,8 @@ pub mod device_file;
 pub mod inspect;
 pub mod manifest;
 pub mod mask;
+#[cfg(test)]
+mod mutation_tests;
 pub mod table;
 pub mod text;
 pub mod timings;

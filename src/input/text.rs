@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
@@ -39,6 +39,19 @@ pub fn open(path: &Path, limit: Bytes) -> Result<Box<dyn BufRead>> {
         Ok(Box::new(BufReader::with_capacity(BUFFER, Limited { bytes, read: 0, limit })))
     };
     opened().map_err(|error| unreadable(&error).at(path.display()))
+}
+
+/// The files of a folder that have this extension, in order of name; or the one file at `path`.
+pub fn files_in(path: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let entries =
+        path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<_> = entries.map_err(|error| unreadable(&error).at(path.display()))?;
+    files.retain(|file: &PathBuf| file.extension().is_some_and(|own| own == extension));
+    files.sort_unstable();
+    Ok(files)
 }
 
 /// `bytes` as UTF-8 without a byte order mark. Fails if they are not text.

@@ -156,7 +156,7 @@ pub fn build(
     let mut known = Known {
         estimate: keys.block_us.map(|time| time.scaled(growth)),
         bytes_per_block: keys.bytes_per_block.map(Bytes::new),
-        timings: Vec::new(),
+        ..Known::default()
     };
     let name = point.kernel.as_deref().or(keys.kernel.as_deref());
     if growth != 1.0 && (keys.timings.is_some() || keys.source.is_some() || name.is_some()) {
@@ -234,11 +234,12 @@ fn timed(
         }
     };
     for row in table.rows.iter().filter(|row| row.kernel == name) {
+        let timing = row.time.map(|time| Observation { launch: row.launch.clone(), time });
         if row.launch.block.threads.count() == threads {
             known.bytes_per_block = known.bytes_per_block.or(row.bytes_per_block);
-            known
-                .timings
-                .extend(row.time.map(|time| Observation { launch: row.launch.clone(), time }));
+            known.timings.extend(timing);
+        } else {
+            known.other_timings.extend(timing);
         }
     }
     if known.timings.is_empty() {

@@ -11,7 +11,7 @@ const COMPACTION_REGISTERS: u32 = 16;
 const COMPACTION_SHARED: Bytes = Bytes::new(16);
 
 /// A change to a launch that leaves its live work the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Remedy {
     /// No change.
     AsIs,
@@ -49,6 +49,27 @@ impl Remedy {
             Self::GridStride => "grid-stride",
             Self::AtomicQueue => "atomic-queue",
             Self::HeaviestFirst => "heaviest-first",
+        }
+    }
+
+    /// What the user has to do, and what the prediction counts of it.
+    pub fn about(self) -> &'static str {
+        match self {
+            Self::AsIs => "the launch as the manifest gives it",
+            Self::NoEarlyExit => "every block works; the flag is still loaded",
+            Self::ExactGrid => "launch only the live blocks; the host must already know them",
+            Self::Compaction => {
+                "a kernel lists the live blocks first; its launch and time are counted"
+            }
+            Self::GridStride => {
+                "one wave of blocks loops over the grid; a flag load for each item is counted"
+            }
+            Self::AtomicQueue => {
+                "one wave of blocks draws from a counter; an atomic for each item is counted"
+            }
+            Self::HeaviestFirst => {
+                "costly blocks first and skips last; the order must already be known"
+            }
         }
     }
 

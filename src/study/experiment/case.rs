@@ -36,6 +36,8 @@ pub struct Known {
     pub bytes_per_block: Option<Bytes>,
     /// The user's own timings of this kernel and block size.
     pub timings: Vec<Observation>,
+    /// Those of this kernel at other block sizes.
+    pub other_timings: Vec<Observation>,
 }
 
 /// Each grid is shared among `gpus`, and each share cut into `launches`.

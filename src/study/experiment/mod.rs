@@ -6,6 +6,7 @@ mod evaluate;
 mod evidence;
 mod kernels;
 mod measure;
+mod models;
 mod notes;
 mod prediction;
 
@@ -18,6 +19,7 @@ pub use case::{Case, Cut, Known};
 pub use evaluate::evaluate;
 pub use evidence::Evidence;
 pub use measure::{Measured, measure};
+pub use models::models;
 
 /// Told how many steps are done, and of how many.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);

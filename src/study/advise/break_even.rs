@@ -1,0 +1,109 @@
+//! The skip percentage at which a remedy starts or stops paying.
+
+use std::fmt;
+
+use rayon::prelude::*;
+
+use super::plan::Change;
+use super::speedup::NOISE;
+use super::what_if::WhatIf;
+use super::{Remedy, Scenario};
+use crate::error::Result;
+
+pub const METHOD: &str = "A remedy pays where it gains over 1 %. For its break-even, the pattern's \
+    percentage is varied from 0 to 99.9; a mask that has none is replaced by one with the same mean \
+    cost and clumping.";
+
+const LADDER: [f64; 8] = [0.0, 25.0, 50.0, 75.0, 90.0, 97.0, 99.0, 99.9];
+const HALVINGS: u32 = 4;
+/// The search simulates the grid about seventy times, so it is left out above this size.
+const MOST_BLOCKS: u64 = 1_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BreakEven {
+    Always,
+    Never,
+    /// It pays where more than this percentage skips.
+    Above(f64),
+    Below(f64),
+}
+
+impl BreakEven {
+    pub fn side(self) -> &'static str {
+        match self {
+            Self::Always => "always",
+            Self::Never => "never",
+            Self::Above(_) => "above",
+            Self::Below(_) => "below",
+        }
+    }
+
+    pub fn skip_pct(self) -> Option<f64> {
+        match self {
+            Self::Above(pct) | Self::Below(pct) => Some(pct),
+            Self::Always | Self::Never => None,
+        }
+    }
+}
+
+impl fmt::Display for BreakEven {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.side())?;
+        self.skip_pct().map_or(Ok(()), |pct| write!(f, " {pct} % skipped"))
+    }
+}
+
+pub fn search(what_if: &WhatIf, scenario: &mut Scenario) -> Result<()> {
+    if what_if.blocks() > MOST_BLOCKS {
+        return Ok(());
+    }
+    let as_is = |pct| what_if.time_at(pct, Remedy::AsIs);
+    let on_ladder = LADDER.into_par_iter().map(as_is).collect::<Result<Vec<_>>>()?;
+    let own_pct = scenario.skip_pct;
+    scenario.choices.par_iter_mut().try_for_each(|choice| {
+        let remedy = match choice.change {
+            Change::Remedy(Remedy::AsIs) | Change::Threads(_) => return Ok(()),
+            Change::Remedy(remedy) => remedy,
+        };
+        let pays = |pct: f64| {
+            let rung = LADDER.iter().position(|rung| *rung == pct);
+            let before = rung.map_or_else(|| as_is(pct), |rung| Ok(on_ladder[rung]))?;
+            Ok(before.ratio(what_if.time_at(pct, remedy)?) > 1.0 + NOISE)
+        };
+        choice.break_even = Some(nearest_crossing(own_pct, pays)?);
+        Ok(())
+    })
+}
+
+/// A remedy may pay in the middle and at neither end, so the crossing nearest `own_pct` is given.
+fn nearest_crossing(own_pct: f64, pays: impl Fn(f64) -> Result<bool>) -> Result<BreakEven> {
+    let paying = LADDER.into_iter().map(&pays).collect::<Result<Vec<_>>>()?;
+    let crossings = (1..LADDER.len()).filter(|&rung| paying[rung - 1] != paying[rung]);
+    let own_rung = LADDER.partition_point(|&pct| pct <= own_pct);
+    let Some(rung) = crossings.min_by_key(|rung| rung.abs_diff(own_rung)) else {
+        return Ok(if paying[0] { BreakEven::Always } else { BreakEven::Never });
+    };
+    let (mut low, mut high) = (LADDER[rung - 1], LADDER[rung]);
+    for _ in 0..HALVINGS {
+        let middle = (low + high) / 2.0;
+        if pays(middle)? == paying[rung] { high = middle } else { low = middle }
+    }
+    let per_unit = if low < 97.0 { 1.0 } else { 10.0 };
+    let pct = ((low + high) / 2.0 * per_unit).round() / per_unit;
+    Ok(if paying[rung] { BreakEven::Above(pct) } else { BreakEven::Below(pct) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_crossing_nearest_the_launchs_own_percentage_is_found() {
+        let within =
+            |low: f64, high: f64, own| nearest_crossing(own, |pct| Ok(low < pct && pct < high));
+        assert_eq!(within(82.0, 99.5, 60.0), Ok(BreakEven::Above(82.0)));
+        assert_eq!(within(82.0, 99.5, 99.0), Ok(BreakEven::Below(99.5)));
+        assert_eq!(within(-1.0, 101.0, 60.0), Ok(BreakEven::Always));
+        assert_eq!(within(101.0, 102.0, 60.0), Ok(BreakEven::Never));
+    }
+}

@@ -1,0 +1,107 @@
+//! An experiment's cases, each with every change that is worth comparing.
+
+use std::ops::Range;
+
+use super::{Remedy, block_size};
+use crate::error::{Error, Result};
+use crate::random::mask_seed;
+use crate::study::experiment::{Case, Experiment};
+use crate::units::grouped;
+use crate::workload::Tally;
+
+const AXIS: &str = "remedy";
+const MOST_SCENARIOS: usize = 1000;
+/// Making more blocks than this work cannot pay, and would take long to simulate.
+const MOST_BLOCKS_MADE_TO_WORK: u64 = 2_000_000;
+
+/// One way to run a scenario.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    Remedy(Remedy),
+    /// The same threads in all, in blocks of this size.
+    Threads(u64),
+}
+
+impl Change {
+    pub fn name(self) -> String {
+        match self {
+            Self::Remedy(remedy) => remedy.name().to_owned(),
+            Self::Threads(threads) => format!("{threads}-threads"),
+        }
+    }
+
+    /// What the user has to do, and what the prediction counts of it.
+    pub fn about(self) -> &'static str {
+        match self {
+            Self::Remedy(remedy) => remedy.about(),
+            Self::Threads(_) => "regroup the same threads; a block works if any of its threads did",
+        }
+    }
+}
+
+pub struct Plan {
+    pub experiment: Experiment,
+    /// Each scenario's cases. The first is the launch as it is.
+    pub(super) scenarios: Vec<Range<usize>>,
+    /// One for each case.
+    pub(super) changes: Vec<Change>,
+    pub(super) assumptions: Vec<String>,
+}
+
+impl Plan {
+    /// Each case of `experiment` is a scenario. A `remedy` axis that it has is set aside.
+    pub fn new(mut experiment: Experiment) -> Result<Self> {
+        let first_remedy = experiment.cases[0].remedy;
+        let mut written = std::mem::take(&mut experiment.cases);
+        written.retain(|case| case.remedy == first_remedy);
+        if written.len() > MOST_SCENARIOS {
+            let cause = format!("{} cases, and `advise` takes {MOST_SCENARIOS}", written.len());
+            return Err(Error::bad_input(cause).remedy("sweep fewer values"));
+        }
+        experiment.axes.retain(|axis| axis != AXIS);
+        experiment.axes.push(AXIS.to_owned());
+        experiment.trace = None;
+
+        let mut plan = Self {
+            experiment,
+            scenarios: Vec::new(),
+            changes: Vec::new(),
+            assumptions: Vec::new(),
+        };
+        let seed = mask_seed(plan.experiment.seed, 0);
+        for case in &written {
+            let start = plan.changes.len();
+            for remedy in Remedy::ALL {
+                if remedy != Remedy::NoEarlyExit || plan.may_all_work(case, seed) {
+                    plan.add(Change::Remedy(remedy), Case { remedy: Some(remedy), ..case.clone() });
+                }
+            }
+            for other in block_size::alternatives(case, &written, seed) {
+                plan.add(Change::Threads(other.launches[0].block.threads.count()), other);
+            }
+            plan.scenarios.push(start..plan.changes.len());
+        }
+        Ok(plan)
+    }
+
+    fn add(&mut self, change: Change, mut case: Case) {
+        case.sweep.shift_remove(AXIS);
+        case.sweep.insert(AXIS.to_owned(), change.name().into());
+        self.experiment.cases.push(case);
+        self.changes.push(change);
+    }
+
+    fn may_all_work(&mut self, case: &Case, seed: u64) -> bool {
+        let Tally { blocks, live, .. } =
+            case.launches.iter().flat_map(|launch| launch.runs(seed)).collect();
+        let may = blocks - live <= MOST_BLOCKS_MADE_TO_WORK.max(live);
+        let note = format!(
+            "`no-early-exit` is left out where most blocks skip and it would make over {} of them work.",
+            grouped(MOST_BLOCKS_MADE_TO_WORK)
+        );
+        if !may && !self.assumptions.contains(&note) {
+            self.assumptions.push(note);
+        }
+        may
+    }
+}

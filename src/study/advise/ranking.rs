@@ -1,0 +1,140 @@
+//! One scenario's choices in order, and the advice that follows from them.
+
+use serde_json::{Map, Value};
+
+use super::plan::Change;
+use super::speedup::{Speedup, Verdict};
+use super::{BreakEven, Remedy};
+use crate::outcome::{CaseOutcome, Ranked, Ranking};
+use crate::units::Time;
+
+/// One case of the manifest.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    /// Its value on each of the manifest's axes.
+    pub sweep: Map<String, Value>,
+    pub skip_pct: f64,
+    /// The fastest first. The launch as it is stands among them.
+    pub choices: Vec<Choice>,
+    /// The time of the live work alone, spread evenly.
+    pub lower_bound: Option<Time>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub change: Change,
+    pub predicted: Time,
+    pub low: Time,
+    pub high: Time,
+    pub speedup: Speedup,
+    pub break_even: Option<BreakEven>,
+    pub measured: Option<Time>,
+    /// Whether the model was fitted to that measurement.
+    pub calibration: bool,
+}
+
+impl Choice {
+    pub fn is(&self, remedy: Remedy) -> bool {
+        self.change == Change::Remedy(remedy)
+    }
+
+    /// `None` for the launch as it is.
+    pub fn verdict(&self) -> Option<&'static str> {
+        (!self.is(Remedy::AsIs)).then(|| self.speedup.verdict().name())
+    }
+}
+
+impl Scenario {
+    /// The first case is the launch as it is. Of equal times, the earlier change comes first.
+    pub(super) fn ranked(cases: &[CaseOutcome], changes: &[Change]) -> Self {
+        let unchanged = &cases[0];
+        let choice = |(case, change): (&CaseOutcome, &Change)| Choice {
+            change: *change,
+            predicted: case.predicted_us,
+            low: case.low_us,
+            high: case.high_us,
+            speedup: Speedup::of(&case.into(), &unchanged.into()),
+            break_even: None,
+            measured: case.measured_us,
+            calibration: case.calibration,
+        };
+        let mut choices: Vec<_> = cases.iter().zip(changes).map(choice).collect();
+        choices.sort_by_key(|choice| choice.predicted);
+        let mut sweep = unchanged.sweep.clone();
+        sweep.shift_remove("remedy");
+        Self { sweep, skip_pct: unchanged.skip_pct, choices, lower_bound: None }
+    }
+
+    /// `body = fma 64, skip_pct = 90`; empty if the manifest sweeps nothing.
+    pub fn label(&self) -> String {
+        let pair = |(key, value): (&String, &Value)| match value {
+            Value::String(text) => format!("{key} = {text}"),
+            number => format!("{key} = {number}"),
+        };
+        self.sweep.iter().map(pair).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn as_is(&self) -> &Choice {
+        self.choices.iter().find(|choice| choice.is(Remedy::AsIs)).unwrap_or(&self.choices[0])
+    }
+
+    pub fn measured_speedup(&self, choice: &Choice) -> Option<f64> {
+        Some(self.as_is().measured?.ratio(choice.measured?))
+    }
+
+    /// What to do, in a sentence or two.
+    pub fn advice(&self) -> String {
+        let (best, before) = (&self.choices[0], self.as_is().predicted);
+        let Speedup { value, low, high } = best.speedup;
+        let (name, after) = (best.change.name(), best.predicted);
+        let figures =
+            format!("{after} against {before}, {value:.2} times as fast ({low:.2} to {high:.2})");
+        let mut advice = match best.speedup.verdict() {
+            Verdict::Gain => format!("Use {name}: {figures}."),
+            Verdict::WithinNoise => format!("The best remedy, {name}, is within noise: {figures}."),
+            Verdict::NoGain => format!("Leave it as it is: no gain is predicted on its {before}."),
+        };
+        let gains = |choice: &&Choice| choice.speedup.verdict() == Verdict::Gain;
+        if best.is(Remedy::ExactGrid) && gains(&best) {
+            let saved = before.saturating_sub(after);
+            advice +=
+                &format!(" If the count is on the GPU, reading it back must take under {saved}");
+            advice += &match self.choices[1..].iter().find(gains) {
+                Some(next) => {
+                    format!("; next is {}, {:.2} times.", next.change.name(), next.speedup.value)
+                }
+                None => ".".to_owned(),
+            };
+        }
+        advice
+    }
+
+    pub(super) fn finding(&self) -> String {
+        match self.label() {
+            label if label.is_empty() => self.advice(),
+            label => format!("With {label}: {}", self.advice()),
+        }
+    }
+
+    pub(super) fn ranking(&self) -> Ranking {
+        let entry = |choice: &Choice| Ranked {
+            name: choice.change.name(),
+            value: choice.predicted.as_us(),
+            interval: Some((choice.low.as_us(), choice.high.as_us())),
+            measured: choice.measured.map(Time::as_us),
+            fitted: choice.calibration,
+            remark: choice.verdict().map_or(String::new(), |verdict| {
+                let pays =
+                    choice.break_even.map_or(String::new(), |point| format!("; pays {point}"));
+                format!("{:.2} ×, {verdict}{pays}", choice.speedup.value)
+            }),
+        };
+        Ranking {
+            title: Some(self.label())
+                .filter(|label| !label.is_empty())
+                .unwrap_or("Remedies".into()),
+            quantity: "Runtime (µs)".to_owned(),
+            entries: self.choices.iter().map(entry).collect(),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! A scenario's calibrated kernels, simulated on masks other than its own.
+
+use std::slice;
+
+use super::Remedy;
+use crate::error::Result;
+use crate::random::mask_seed;
+use crate::shape::BlockShape;
+use crate::sim::{KernelModel, Scene};
+use crate::study::experiment::Case;
+use crate::units::Time;
+use crate::workload::{Costs, Kernel, Launch, Mask, Pattern, Run, Tally};
+
+/// Chance matters less in a large grid, so it gets fewer trials.
+const BLOCKS_IN_ALL_TRIALS: u64 = 60_000;
+const MOST_TRIALS: u64 = 9;
+/// Groups of skipping blocks are kept short enough that a grid has this many.
+const FEWEST_GROUPS: u64 = 1000;
+
+pub struct WhatIf<'a> {
+    case: &'a Case,
+    /// The case's launches as compiled, each with its model.
+    launches: Vec<(Launch, &'a KernelModel)>,
+    compaction: KernelModel,
+    seed: u64,
+}
+
+impl<'a> WhatIf<'a> {
+    /// `None` for a grid that is cut into several launches.
+    pub fn new(case: &'a Case, models: &'a [(BlockShape, KernelModel)], seed: u64) -> Option<Self> {
+        let compiled = |(launch, (block, model)): (&Launch, &'a (BlockShape, KernelModel))| {
+            (Launch { block: *block, ..launch.clone() }, model)
+        };
+        let launches = case.launches.iter().zip(models).map(compiled).collect();
+        let compaction = KernelModel::compaction(&case.device);
+        case.cut.is_none().then_some(Self { case, launches, compaction, seed })
+    }
+
+    pub fn blocks(&self) -> u64 {
+        self.case.blocks()
+    }
+
+    /// No remedy beats the live work cut evenly over one wave, nor the costliest block alone.
+    pub fn lower_bound(&self) -> Result<Time> {
+        let mut bound = Time::ZERO;
+        for (launch, model) in &self.launches {
+            let runs = || launch.runs(mask_seed(self.seed, 0));
+            let Tally { live, work, .. } = runs().collect();
+            let heaviest = runs().map(|run| run.cost).fold(0.0, f32::max);
+            let resident = self.case.device.occupancy(&launch.block).blocks_per_sm;
+            let wave = u64::from(resident * self.case.device.sms).min(live).max(1);
+            for (blocks, cost) in [(wave, (work / wave as f64) as f32), (1, heaviest)] {
+                let mask = Mask::of(Pattern::Listed([Run { blocks, cost }].into()));
+                let even =
+                    (Launch { grid: (blocks as u32).into(), mask, ..launch.clone() }, *model);
+                bound = bound.max(self.time(slice::from_ref(&even), Remedy::AsIs)?);
+            }
+        }
+        Ok(bound)
+    }
+
+    /// The runtime under `remedy` if `pct` per cent of each grid skipped.
+    pub fn time_at(&self, pct: f64, remedy: Remedy) -> Result<Time> {
+        let skipping = |(launch, model): &(Launch, &'a KernelModel)| {
+            (Launch { mask: with_pct(launch, pct, self.seed), ..launch.clone() }, *model)
+        };
+        self.time(&self.launches.iter().map(skipping).collect::<Vec<_>>(), remedy)
+    }
+
+    fn time(&self, launches: &[(Launch, &KernelModel)], remedy: Remedy) -> Result<Time> {
+        let device = &*self.case.device;
+        let changed: Vec<_> =
+            launches.iter().map(|(launch, model)| (remedy.apply(launch, device), *model)).collect();
+        let with_models = changed.iter().flat_map(|(launches, model)| {
+            launches.iter().map(|launch| match launch.kernel {
+                Kernel::Compaction { .. } => (launch, &self.compaction),
+                _ => (launch, *model),
+            })
+        });
+        let scene = Scene {
+            device,
+            launches: with_models.collect(),
+            refill: self.case.refill,
+            seed: self.seed,
+        };
+        let blocks: u64 = launches.iter().map(|(launch, _)| launch.grid.count()).sum();
+        let trials = (BLOCKS_IN_ALL_TRIALS / blocks).clamp(1, MOST_TRIALS);
+        Ok(scene.forecast(Some(trials as u32))?.median)
+    }
+}
+
+/// A mask like the launch's own in which `pct` per cent skip.
+fn with_pct(launch: &Launch, pct: f64, seed: u64) -> Mask {
+    let mut mask = launch.mask.clone();
+    let runs = || launch.runs(mask_seed(seed, 0));
+    mask.pattern = match mask.pattern {
+        Pattern::None | Pattern::Random { .. } => Pattern::Random { pct },
+        Pattern::Independent { .. } => Pattern::Independent { pct },
+        Pattern::Tail { .. } | Pattern::Prefix { .. } => Pattern::Tail { pct },
+        Pattern::Head { .. } => Pattern::Head { pct },
+        Pattern::Even { .. } | Pattern::Period { .. } | Pattern::Checkerboard => {
+            Pattern::Even { pct }
+        }
+        Pattern::Runs { length, .. } => Pattern::Runs { pct, length },
+        // These have no percentage to turn. Their working blocks' mean cost and clumping are kept.
+        Pattern::Rows { .. } | Pattern::Triangle { .. } | Pattern::Listed(_) => {
+            let Tally { blocks, live, work } = runs().collect();
+            let mean = if live == 0 { 1.0 } else { (work / live as f64) as f32 };
+            mask.costs = Costs::Ramp { first: mean, last: mean };
+            let gaps = runs().filter(|run| !run.works()).count() as u64;
+            match gaps {
+                1 if runs().next().is_some_and(Run::works) => Pattern::Tail { pct },
+                _ => Pattern::Runs {
+                    pct,
+                    length: (live / gaps.max(1)).min(blocks / FEWEST_GROUPS).max(1),
+                },
+            }
+        }
+    };
+    mask
+}

@@ -28,8 +28,10 @@ pub fn run(args: &Args, console: &Console) -> Result<()> {
     let stored = StoredResult::read(&args.folder)?;
     let manifest = stored.manifest(&args.folder, args.manifest.as_deref())?;
     let device = stored.device_beside(&manifest);
-    let (outcome, origin) =
-        super::run::evaluate(&manifest, device.as_deref(), &stored.without()?, console)?;
+    let (outcome, origin) = match stored.command() {
+        "advise" => super::advise::evaluate(&manifest, device.as_deref(), console)?,
+        _ => super::run::evaluate(&manifest, device.as_deref(), &stored.without()?, console)?,
+    };
     let reproduction = Reproduction::check(&args.folder, &stored, outcome, &origin)?;
     match console.format {
         Format::Text => console.print(&reproduction.to_text()),

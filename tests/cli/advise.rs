@@ -47,9 +47,9 @@ fn whole_waves_of_equal_blocks_gain_nothing_and_compaction_costs_a_launch() {
 #[test]
 fn a_stride_that_matches_the_period_puts_all_the_work_on_few_blocks() {
     let scenario =
-        advice("grid = 8448\nblock_us = 50\nskip = { pattern = 'period', period = 8, live = 1 }");
-    assert_near(&remedy(&scenario, "grid-stride")["predicted_us"], 8.0 * 50.0, 0.03);
-    assert_near(&remedy(&scenario, "atomic-queue")["predicted_us"], 50.0 + 10.0, 0.15);
+        advice("grid = 4224\nblock_us = 50\nskip = { pattern = 'period', period = 8, live = 1 }");
+    assert_near(&remedy(&scenario, "grid-stride")["predicted_us"], 4.0 * 50.0 + 4.0, 0.03);
+    assert_near(&remedy(&scenario, "atomic-queue")["predicted_us"], 50.0 + 8.0, 0.1);
 }
 
 #[test]
@@ -102,6 +102,7 @@ fn a_profiler_file_and_a_mask_lead_to_advice_and_a_report() {
     assert_near(&as_is["predicted_us"], 60.801, 0.05);
     assert_eq!(as_is["calibration"], true);
     assert!(folder.read("report/tables/ranking.md").contains("atomic-queue"));
+    folder.run(&["reproduce", "report"]).succeeds();
 }
 
 #[test]

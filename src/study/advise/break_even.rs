@@ -11,8 +11,8 @@ use super::{Remedy, Scenario};
 use crate::error::Result;
 
 pub const METHOD: &str = "A remedy pays where it gains over 1 %. For its break-even, the pattern's \
-    percentage is varied from 0 to 99.9; a mask that has none is replaced by one with the same mean \
-    cost and clumping.";
+    percentage is varied from 0 to 99.9; in a mask that has none, each stretch of working blocks \
+    shrinks or grows.";
 
 const LADDER: [f64; 8] = [0.0, 25.0, 50.0, 75.0, 90.0, 97.0, 99.0, 99.9];
 const HALVINGS: u32 = 4;

@@ -8,6 +8,7 @@ mod plan;
 mod ranking;
 mod remedy;
 mod score;
+mod sparsity;
 mod speedup;
 mod what_if;
 

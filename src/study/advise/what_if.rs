@@ -3,19 +3,18 @@
 use std::slice;
 
 use super::Remedy;
+use super::sparsity::with_pct;
 use crate::error::Result;
 use crate::random::mask_seed;
 use crate::shape::BlockShape;
 use crate::sim::{KernelModel, Scene};
 use crate::study::experiment::Case;
 use crate::units::Time;
-use crate::workload::{Costs, Kernel, Launch, Mask, Pattern, Run, Tally};
+use crate::workload::{Kernel, Launch, Mask, Pattern, Run, Tally};
 
 /// Chance matters less in a large grid, so it gets fewer trials.
 const BLOCKS_IN_ALL_TRIALS: u64 = 60_000;
 const MOST_TRIALS: u64 = 9;
-/// Groups of skipping blocks are kept short enough that a grid has this many.
-const FEWEST_GROUPS: u64 = 1000;
 
 pub struct WhatIf<'a> {
     case: &'a Case,
@@ -62,7 +61,7 @@ impl<'a> WhatIf<'a> {
     /// The runtime under `remedy` if `pct` per cent of each grid skipped.
     pub fn time_at(&self, pct: f64, remedy: Remedy) -> Result<Time> {
         let skipping = |(launch, model): &(Launch, &'a KernelModel)| {
-            (Launch { mask: with_pct(launch, pct, self.seed), ..launch.clone() }, *model)
+            (Launch { mask: with_pct(launch, pct), ..launch.clone() }, *model)
         };
         self.time(&self.launches.iter().map(skipping).collect::<Vec<_>>(), remedy)
     }
@@ -87,35 +86,4 @@ impl<'a> WhatIf<'a> {
         let trials = (BLOCKS_IN_ALL_TRIALS / blocks).clamp(1, MOST_TRIALS);
         Ok(scene.forecast(Some(trials as u32))?.median)
     }
-}
-
-/// A mask like the launch's own in which `pct` per cent skip.
-fn with_pct(launch: &Launch, pct: f64, seed: u64) -> Mask {
-    let mut mask = launch.mask.clone();
-    let runs = || launch.runs(mask_seed(seed, 0));
-    mask.pattern = match mask.pattern {
-        Pattern::None | Pattern::Random { .. } => Pattern::Random { pct },
-        Pattern::Independent { .. } => Pattern::Independent { pct },
-        Pattern::Tail { .. } | Pattern::Prefix { .. } => Pattern::Tail { pct },
-        Pattern::Head { .. } => Pattern::Head { pct },
-        Pattern::Even { .. } | Pattern::Period { .. } | Pattern::Checkerboard => {
-            Pattern::Even { pct }
-        }
-        Pattern::Runs { length, .. } => Pattern::Runs { pct, length },
-        // These have no percentage to turn. Their working blocks' mean cost and clumping are kept.
-        Pattern::Rows { .. } | Pattern::Triangle { .. } | Pattern::Listed(_) => {
-            let Tally { blocks, live, work } = runs().collect();
-            let mean = if live == 0 { 1.0 } else { (work / live as f64) as f32 };
-            mask.costs = Costs::Ramp { first: mean, last: mean };
-            let gaps = runs().filter(|run| !run.works()).count() as u64;
-            match gaps {
-                1 if runs().next().is_some_and(Run::works) => Pattern::Tail { pct },
-                _ => Pattern::Runs {
-                    pct,
-                    length: (live / gaps.max(1)).min(blocks / FEWEST_GROUPS).max(1),
-                },
-            }
-        }
-    };
-    mask
 }

@@ -62,7 +62,8 @@ impl Surrogate<'_> {
         solve(priors, start, |values| {
             let misses = self.misses(&guess.behaviour(values));
             let rows = self.evidence.working.iter().zip(misses).zip(corrections);
-            rows.map(|((row, miss), correction)| forgiving((miss + correction) / row.tolerance())).collect()
+            rows.map(|((row, miss), correction)| forgiving((miss + correction) / row.tolerance()))
+                .collect()
         })
     }
 

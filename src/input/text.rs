@@ -19,9 +19,8 @@ pub fn read(path: &Path, limit: Bytes) -> Result<String> {
     let mut bytes = Vec::new();
     let read = decode(open(path, limit)?).and_then(|mut text| text.read_to_end(&mut bytes));
     read.map_err(|error| unreadable(&error).at(path.display()))?;
-    let text = String::from_utf8(bytes)
-        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+    Ok(String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }
 
 /// The file's bytes, unpacked if it is gzipped. Reading fails once they pass `limit`.
@@ -54,10 +53,11 @@ pub fn files_in(path: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// `bytes` as UTF-8 without a byte order mark. Fails if they are not text.
+/// `bytes` as UTF-8 without a byte order mark, its lines ended by `\n`. Fails if they are not text.
 pub fn decode<R: Read>(bytes: R) -> io::Result<impl BufRead + use<R>> {
     let text = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(bytes);
-    let (start, text) = peek(BufReader::with_capacity(BUFFER, text), 1024)?;
+    let (start, text) =
+        peek(BufReader::with_capacity(BUFFER, LineFeeds { text, after_return: false }), 1024)?;
     if start.contains(&0) {
         return Err(io::Error::new(io::ErrorKind::InvalidData, "this is not a text file"));
     }
@@ -95,7 +95,7 @@ impl<R: BufRead> Lines<R> {
                     .remedy("break it into several lines"))
             }
             _ => {
-                while self.line.pop_if(|byte| matches!(byte, b'\n' | b'\r')).is_some() {}
+                self.line.pop_if(|byte| *byte == b'\n');
                 Ok(Some((self.number, String::from_utf8_lossy(&self.line))))
             }
         }
@@ -151,6 +151,31 @@ impl<R: Read> Read for Limited<R> {
     }
 }
 
+/// Turns `\r\n`, and the lone `\r` of a progress bar, into `\n`.
+struct LineFeeds<R> {
+    text: R,
+    after_return: bool,
+}
+
+impl<R: Read> Read for LineFeeds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.text.read(buffer)?;
+        if count == 0 || !(self.after_return || buffer[..count].contains(&b'\r')) {
+            return Ok(count);
+        }
+        let mut kept = 0;
+        for index in 0..count {
+            let byte = buffer[index];
+            let ends_pair = self.after_return && byte == b'\n';
+            self.after_return = byte == b'\r';
+            buffer[kept] = if self.after_return { b'\n' } else { byte };
+            kept += usize::from(!ends_pair);
+        }
+        // Nothing read would mean the end of the file.
+        if kept == 0 { self.read(buffer) } else { Ok(kept) }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use std::io::Write;
@@ -194,5 +219,18 @@ mod tests {
     #[test]
     fn a_spreadsheet_is_to_be_exported() {
         assert!(read_back(b"PK\x03\x04\x14\0\0", 100).unwrap_err().to_string().contains("CSV"));
+    }
+
+    #[test]
+    fn a_line_end_may_be_split_between_two_reads() {
+        let pieces = b"a\r".chain(&b"\n"[..]).chain(&b"b\r\r\n"[..]);
+        let text = io::read_to_string(LineFeeds { text: pieces, after_return: false });
+        assert_eq!(text.unwrap(), "a\nb\n\n");
+    }
+
+    #[test]
+    fn an_endless_line_is_refused() {
+        let error = Lines::new(BufReader::new(io::repeat(b'1'))).next().unwrap_err();
+        assert!(error.to_string().starts_with("line 1: longer than the limit"));
     }
 }

@@ -122,3 +122,37 @@ fn scoring_needs_measurements() {
     folder.write("a.toml", manifest("grid = 100\nblock_us = 5"));
     folder.run(&["advise", "a.toml", "--score"]).fails(2, &["blocksim measure"]);
 }
+
+#[test]
+fn too_many_cases_are_refused() {
+    let folder = Folder::new();
+    let grids: Vec<_> = (1..=1001).collect();
+    folder.write("a.toml", manifest(&format!("block_us = 5\n[sweep]\ngrid = {grids:?}")));
+    folder.run(&["advise", "a.toml"]).fails(2, &["1001 cases"]);
+}
+
+/// The first-ranked remedy is within 3 % of the fastest in 90 %, and speed-ups are within 10 %.
+fn assert_advice_holds(manifests: &[&str], device: &str) -> u64 {
+    let (mut scenarios, mut right) = (0, 0);
+    for manifest in manifests {
+        let path = repository(&format!("experiments/advice/{manifest}"));
+        let line = ["advise", &path, "--score", "--device", device, "--format", "json"];
+        let summary = Folder::new().run(&line).json()["summary"].take();
+        assert!(summary["mean_error_pct"].as_f64().unwrap() <= 10.0, "{manifest}: {summary}");
+        scenarios += summary["scenarios"].as_u64().unwrap();
+        right += summary["right"].as_u64().unwrap();
+    }
+    assert!(10 * right >= 9 * scenarios, "right in {right} of {scenarios} on {device}");
+    scenarios
+}
+
+#[test]
+fn advice_holds_on_a_part_of_the_measured_scenarios() {
+    assert_eq!(assert_advice_holds(&["causal-attention.toml", "large-blocks.toml"], "h100-sxm"), 7);
+}
+
+#[test]
+#[ignore = "takes minutes; results/advice/README.md shows the same table"]
+fn advice_holds_on_all_the_measured_scenarios() {
+    assert!(assert_advice_holds(&[""], "h100-sxm") >= 24);
+}

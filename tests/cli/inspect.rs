@@ -134,3 +134,30 @@ fn a_written_device_file_can_be_used_and_is_not_replaced_unasked() {
     inspect(&folder, "query.txt", &flags).fails(2, &["--force"]);
     inspect(&folder, "query.txt", &["--device-file", "mine.toml", "--force"]).succeeds();
 }
+
+#[test]
+fn nanoseconds_are_whole_whichever_mark_parts_their_thousands() {
+    let folder = Folder::new();
+    let trace = std::fs::read_to_string(sample("nsys-gpu-trace.csv")).unwrap();
+    for written in ["41.250", "\"41,250\"", "41250.0"] {
+        folder.write("trace.csv", trace.replace("41250", written));
+        assert_eq!(inspect(&folder, "trace.csv", &[]).json()["kernels"][0]["time_us"], 41.25);
+    }
+}
+
+/// The file is sparse, so it takes no room, and reading it would take minutes.
+#[cfg(unix)]
+#[test]
+fn a_file_past_the_limit_is_refused_unread() {
+    let folder = Folder::new();
+    std::fs::File::create(folder.path("huge")).unwrap().set_len(33 << 30).unwrap();
+    let sample = sample("ncu-raw.csv");
+    for line in [
+        &["inspect", "huge"][..],
+        &["inspect", &sample, "--manifest", "a.toml", "--mask", "huge"],
+        &["predict", "huge", "--device", "t4"],
+        &["devices", "./huge"],
+    ] {
+        folder.run(line).fails(2, &["huge: larger than the limit"]);
+    }
+}

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::found::{MOST_KERNELS, check_count};
 use super::metric::pattern;
 use super::{Found, Sighting};
 use crate::device::Capability;
@@ -34,6 +35,9 @@ struct Record {
 
 impl Dump {
     pub fn line(&mut self, line: &str) {
+        if self.records.len() > MOST_KERNELS {
+            return;
+        }
         self.seen_heading |= line.trim() == "Resource usage:";
         if let Some(target) = TARGET.captures(line) {
             self.target = target[1].parse().ok();
@@ -55,6 +59,7 @@ impl Dump {
     }
 
     pub fn finish(mut self, found: &mut Found) -> Result<&'static str> {
+        check_count(self.records.len())?;
         if self.records.iter().any(|record| record.has_arguments) {
             self.records.retain(|record| record.has_arguments);
         }

@@ -9,8 +9,8 @@ use crate::error::{Error, Result};
 use crate::input::text;
 use crate::units::grouped;
 
-const MOST_KERNELS: usize = 10_000_000;
-const MOST_WARNINGS: usize = 20;
+pub const MOST_KERNELS: usize = 10_000_000;
+pub const MOST_WARNINGS: usize = 20;
 
 pub struct Found<'a> {
     pub options: &'a Options,
@@ -29,10 +29,7 @@ impl<'a> Found<'a> {
         if !named.as_ref().map_or(self.options.name.is_none(), |(_, wanted)| *wanted) {
             return Ok(());
         }
-        if self.inspection.kernels.len() == MOST_KERNELS {
-            let cause = format!("more than {} launches", grouped(MOST_KERNELS as u64));
-            return Err(Error::bad_input(cause).remedy("keep fewer with --name"));
-        }
+        check_count(self.inspection.kernels.len() + 1)?;
         self.inspection.kernels.push(Sighting {
             name: named.map(|(name, _)| name),
             threads: sighting.threads.or(self.options.threads),
@@ -121,6 +118,14 @@ impl<'a> Found<'a> {
     }
 }
 
+pub fn check_count(kernels: usize) -> Result<()> {
+    if kernels <= MOST_KERNELS {
+        return Ok(());
+    }
+    let cause = format!("more than {} kernels or launches", grouped(MOST_KERNELS as u64));
+    Err(Error::bad_input(cause).remedy("split the file, or keep fewer of a trace's with --name"))
+}
+
 /// `None` unless `name` is a mangled C++ name.
 fn demangled(name: &str) -> Option<String> {
     /// Substitutions let a short name grow without bound.
@@ -136,4 +141,27 @@ fn demangled(name: &str) -> Option<String> {
     let symbol = cpp_demangle::Symbol::new(name.starts_with("_Z").then_some(name)?).ok()?;
     let mut text = Bounded(String::new());
     symbol.structured_demangle(&mut text, &Default::default()).ok().map(|()| text.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_count_of_launches_has_a_limit() {
+        assert!(check_count(MOST_KERNELS).is_ok());
+        assert!(check_count(MOST_KERNELS + 1).unwrap_err().to_string().contains("10,000,000"));
+    }
+
+    #[test]
+    fn a_name_that_would_grow_without_bound_stays_mangled() {
+        // Each further argument is the template applied to the one before it, twice.
+        let name = |levels: usize| {
+            let before = |level| char::from_digit(level as u32, 36).unwrap().to_ascii_uppercase();
+            let level = |level| format!("S_IS{0}_S{0}_E", before(level));
+            format!("_Z1f1PIiiE{}", (0..levels).map(level).collect::<String>())
+        };
+        assert_eq!(demangled(&name(1)).unwrap(), "f(P<int, int>, P<P<int, int>, P<int, int> >)");
+        assert_eq!(demangled(&name(35)), None);
+    }
 }

@@ -62,7 +62,11 @@ impl Metric<'_> {
 
     pub fn time(self) -> Result<Time> {
         let scale = microseconds_in(&self.plain_unit()).ok_or_else(|| self.unknown_unit())?;
-        Time::try_from_us(self.real()? * scale).ok_or_else(|| self.out_of_range())
+        // Profilers count whole nanoseconds, so a mark before three digits parts thousands.
+        let marks = ['.', ','].map(|mark| Numerals::of([]).or(mark).whole(self.value, u64::MAX));
+        let whole = marks.into_iter().flatten().max().filter(|_| scale < 1.0);
+        let value = whole.map_or_else(|| self.real(), |whole| Ok(whole as f64))?;
+        Time::try_from_us(value * scale).ok_or_else(|| self.out_of_range())
     }
 
     /// The amount, and how far from it the truth may lie if it was rounded to `decimals` places.

@@ -121,6 +121,7 @@ fn read_lines(text: impl BufRead, found: &mut Found) -> Result<Option<&'static s
         cuobjdump.line(line);
         query.line(line);
         profiler_errors.extend(nsight_compute::complaint(line));
+        profiler_errors.truncate(found::MOST_WARNINGS);
     })?;
     let format = match table.filter(|table| table.delimiter != b' ') {
         Some(table) if nsight_systems::is_header(&table.header.cells) => {

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::found::{MOST_KERNELS, check_count};
 use super::metric::pattern;
 use super::{Found, Sighting};
 use crate::device::Capability;
@@ -44,6 +45,9 @@ struct Record {
 
 impl Log {
     pub fn line(&mut self, line: &str) {
+        if self.records.len() > MOST_KERNELS {
+            return;
+        }
         let project = || PROJECT.captures(line).map_or(String::new(), |found| found[1].to_owned());
         self.seen_ptxas |= line.contains("ptxas info");
         if let Some(entry) = ENTRY.captures(line) {
@@ -73,6 +77,7 @@ impl Log {
     }
 
     pub fn finish(self, found: &mut Found) -> Result<&'static str> {
+        check_count(self.records.len())?;
         let mut cards = HashMap::new();
         for Record { name, target, registers, shared } in self.records {
             if registers.is_none() {

@@ -1,8 +1,9 @@
 //! The PyTorch profiler's Chrome trace, streamed: only its kernels are kept.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read};
 use std::sync::Arc;
 
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -16,6 +17,8 @@ use crate::input::text;
 use crate::shape::Dim3;
 use crate::units::{Bytes, Time};
 
+const LARGEST_VALUE: Bytes = Bytes::new(256 << 20);
+
 /// A build log may start with `[1/9]`, and a program that Nsight Compute ran may print JSON.
 pub fn is_trace(start: &[u8]) -> bool {
     let start = String::from_utf8_lossy(start);
@@ -25,7 +28,9 @@ pub fn is_trace(start: &[u8]) -> bool {
 
 /// `None` if the JSON is not a trace.
 pub fn read(text: impl Read, found: &mut Found) -> Result<Option<&'static str>> {
-    let mut trace = Trace { found, cards: BTreeMap::new(), events: 0, failure: None };
+    let left = &Cell::new(LARGEST_VALUE.get());
+    let text = Rationed { text, left };
+    let mut trace = Trace { found, left, cards: BTreeMap::new(), events: 0, failure: None };
     // serde_json reads a byte at a time, which is quick only from a `BufReader` itself.
     let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, text));
     match (&mut trace).deserialize(&mut json) {
@@ -58,6 +63,8 @@ struct Trace<'f, 'o> {
     found: &'f mut Found<'o>,
     /// By the card's number: what its kernels point to for now, and the card itself.
     cards: BTreeMap<u8, (Arc<Card>, Card)>,
+    /// What may still be read before the next event ends.
+    left: &'f Cell<u64>,
     events: u64,
     failure: Option<Error>,
 }
@@ -84,21 +91,9 @@ struct Arguments {
     shared: Value,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Properties {
-    id: u8,
-    name: String,
-    compute_major: u32,
-    compute_minor: u32,
-    num_sms: u32,
-    total_global_mem: Option<Bytes>,
-    max_threads_per_multiprocessor: Option<u32>,
-    shared_mem_per_multiprocessor: Option<u64>,
-}
-
 impl Trace<'_, '_> {
     fn event(&mut self, event: Event) -> Result<()> {
+        self.left.set(LARGEST_VALUE.get());
         self.events += u64::from(event.ph.is_some());
         if !event.cat.is_some_and(|category| category.0.eq_ignore_ascii_case("kernel")) {
             return Ok(());
@@ -117,17 +112,39 @@ impl Trace<'_, '_> {
         self.found.kernel(event.name.as_ref().map(|name| name.0.as_str()), sighting)
     }
 
-    fn properties(&mut self, card: Properties) {
-        let capability = Capability::new(card.compute_major, card.compute_minor);
-        self.cards.entry(card.id).or_default().1 = Card::reported(&Reported {
-            memory: card.total_global_mem,
+    fn properties(&mut self, card: &Value) -> Option<()> {
+        let whole = |key| count(&card[key]);
+        let capability = Capability::new(whole("computeMajor")?, whole("computeMinor")?);
+        let name = card["name"].as_str().unwrap_or_default();
+        let report = Reported {
+            memory: real(&card["totalGlobalMem"]).map(|bytes| Bytes::new(bytes as u64)),
             sm: SmLimits {
-                threads: card.max_threads_per_multiprocessor,
-                shared_bytes: card.shared_mem_per_multiprocessor,
+                threads: whole("maxThreadsPerMultiprocessor"),
+                shared_bytes: whole("sharedMemPerMultiprocessor").map(u64::from),
                 ..SmLimits::default()
             },
-            ..Reported::new(&card.name, capability, card.num_sms)
-        });
+            ..Reported::new(name, capability, whole("numSms")?)
+        };
+        self.cards.entry(whole("id").unwrap_or(0) as u8).or_default().1 = Card::reported(&report);
+        Some(())
+    }
+}
+
+/// Reads only while `left` lasts, so that no single value can fill the memory.
+struct Rationed<'a, R> {
+    text: R,
+    left: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.text.read(buffer)?;
+        let left = self.left.get().checked_sub(count as u64).ok_or_else(|| {
+            let cause = format!("it holds an event or a value larger than {LARGEST_VALUE}");
+            io::Error::new(io::ErrorKind::FileTooLarge, cause)
+        })?;
+        self.left.set(left);
+        Ok(count)
     }
 }
 
@@ -168,9 +185,9 @@ impl<'de> Visitor<'de> for &mut Trace<'_, '_> {
             match key.as_str() {
                 "traceEvents" => trace.next_value_seed(&mut *self)?,
                 "deviceProperties" => {
-                    let cards = trace.next_value::<Vec<Value>>()?.into_iter().take(256);
-                    let known = cards.filter_map(|card| serde_json::from_value(card).ok());
-                    known.for_each(|card| self.properties(card));
+                    for card in trace.next_value::<Vec<Value>>()?.iter().take(256) {
+                        self.properties(card);
+                    }
                 }
                 _ => trace.next_value::<IgnoredAny>().map(|_| ())?,
             }
@@ -236,5 +253,21 @@ mod tests {
         let trace = inspected(&format!("[{KERNEL}, {}", &KERNEL[..50]));
         assert_eq!((trace.kernels.len(), trace.kernels[0].residency()), (1, None));
         assert!(trace.warnings[0].contains("cut short"));
+    }
+
+    #[test]
+    fn an_endless_value_is_refused() {
+        use std::io::Read;
+        let text = br#"{"traceName": ""#.chain(std::io::repeat(b'a'));
+        let left = &std::cell::Cell::new(1000);
+        let read = serde_json::from_reader::<_, serde_json::Value>(super::Rationed { text, left });
+        assert!(read.unwrap_err().to_string().contains("larger than"));
+    }
+
+    #[test]
+    fn deep_nesting_is_refused() {
+        let text = format!(r#"[{{"ph": "X", "args": {{"grid": {}"#, "[".repeat(100_000));
+        let error = super::super::parse(text.as_bytes(), &Default::default()).unwrap_err();
+        assert!(error.to_string().contains("recursion limit"), "{error}");
     }
 }

@@ -45,6 +45,7 @@ pub fn read(path: &Path, ones_skip: bool, grid: Dim3) -> Result<MaskFile> {
 struct Costs {
     ones_skip: bool,
     wanted: u64,
+    most_runs: usize,
     count: u64,
     runs: Vec<Run>,
     warnings: Vec<String>,
@@ -52,7 +53,14 @@ struct Costs {
 
 impl Costs {
     fn new(ones_skip: bool, wanted: u64) -> Self {
-        Self { ones_skip, wanted, count: 0, runs: Vec::new(), warnings: Vec::new() }
+        Self {
+            ones_skip,
+            wanted,
+            most_runs: MOST_RUNS,
+            count: 0,
+            runs: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     fn push(&mut self, value: f64) -> Result<()> {
@@ -66,13 +74,13 @@ impl Costs {
             false => (value as f32).max(f32::MIN_POSITIVE),
         };
         self.count += 1;
-        let full = self.runs.len() == MOST_RUNS;
+        let full = self.runs.len() == self.most_runs;
         match self.runs.last_mut() {
             // Only counted, so that the error can give the file's length.
             _ if self.count > self.wanted => {}
             Some(last) if last.cost == cost => last.blocks += 1,
             _ if full => {
-                let most = grouped(MOST_RUNS as u64);
+                let most = grouped(self.most_runs as u64);
                 return Err(Error::bad_input(format!("the cost changes more than {most} times"))
                     .remedy("describe the mask by a pattern, or round its costs"));
             }
@@ -118,5 +126,12 @@ mod tests {
         let unasked = read_bytes(b"skip\n1\n0\n0", false, 3).unwrap();
         assert_eq!(each_block(&unasked), [1.0, 0.0, 0.0]);
         assert!(unasked.warnings[0].contains("ones_skip"));
+    }
+
+    #[test]
+    fn only_changes_of_cost_count_towards_the_limit() {
+        let mut costs = Costs { most_runs: 2, ..Costs::new(false, 9) };
+        [1.0, 1.0, 0.0, 0.0].into_iter().try_for_each(|cost| costs.push(cost)).unwrap();
+        assert!(costs.push(1.0).unwrap_err().to_string().contains("more than 2 times"));
     }
 }

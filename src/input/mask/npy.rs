@@ -225,4 +225,10 @@ mod tests {
             assert!(error.contains(expected), "{error}");
         }
     }
+
+    #[test]
+    fn a_fortran_array_past_the_limit_is_refused_unread() {
+        let error = whole(io::repeat(0), LARGEST_FORTRAN_ARRAY.get() + 1).unwrap_err();
+        assert!(error.to_string().contains("ascontiguousarray"));
+    }
 }

@@ -3,22 +3,24 @@
 mod heading;
 mod number;
 
-use std::io::{BufRead, Chain, Read};
+use std::io::{BufRead, Chain, Read, Take};
 
 pub use heading::{Heading, bytes_in, microseconds_in};
 pub use number::{Numerals, is_missing, split_unit};
 
 use super::text::{self, Lines};
 use crate::error::{Error, Result};
+use crate::units::{Bytes, grouped};
 
 const DELIMITERS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
 const MOST_COLUMNS: usize = 100_000;
+const LONGEST_ROW: Bytes = Bytes::new(16 << 20);
 
 /// The header, and an iterator over the rows below it that hold anything.
 pub struct Table<R> {
     pub header: Row,
     pub delimiter: u8,
-    rows: csv::Reader<Chain<R, &'static [u8]>>,
+    rows: csv::Reader<Chain<Take<R>, &'static [u8]>>,
     record: csv::ByteRecord,
 }
 
@@ -50,7 +52,8 @@ impl<R: BufRead> Table<R> {
                 continue;
             };
             // The last row then ends as the others do, which keeps the line count right.
-            let rows = reader(delimiter, lines.into_rest().chain(&b"\n"[..]));
+            let rows =
+                reader(delimiter, lines.into_rest().take(LONGEST_ROW.get()).chain(&b"\n"[..]));
             let header = Row { line, cells };
             return Ok(Some(Self { header, delimiter, rows, record: csv::ByteRecord::new() }));
         }
@@ -61,17 +64,21 @@ impl<R: BufRead> Table<R> {
         while self.rows.read_byte_record(&mut self.record).map_err(unreadable)? {
             let breaks = self.record.as_slice().iter().filter(|&&byte| byte == b'\n').count();
             let line = self.header.line + self.rows.position().line() - breaks as u64;
+            let allowance = self.rows.get_mut().get_mut().0;
+            if allowance.limit() == 0 || self.record.len() > MOST_COLUMNS {
+                let columns = grouped(MOST_COLUMNS as u64);
+                let cause = format!("a row may have at most {columns} cells and {LONGEST_ROW}");
+                return Err(Error::bad_input(cause)
+                    .at(format_args!("line {}", line - 1))
+                    .remedy("look for an open quotation mark, or keep fewer columns"));
+            }
+            allowance.set_limit(LONGEST_ROW.get());
             // An open quote takes in even the line break that was added to the text.
             let added_is_read = self.rows.get_ref().get_ref().1.is_empty();
             if added_is_read && self.record.as_slice().ends_with(b"\n") {
                 return Err(Error::bad_input("a quotation mark is never closed")
                     .at(format_args!("line {line}"))
                     .remedy("close or remove it; if the file was cut short, export it again"));
-            }
-            if self.record.len() > MOST_COLUMNS {
-                return Err(Error::bad_input(format!("more than {MOST_COLUMNS} columns"))
-                    .at(format_args!("line {}", line - 1))
-                    .remedy("keep only the columns that are needed"));
             }
             let cells = cells_of(&self.record, self.delimiter);
             // Empty rows, and the rules of a table drawn in text.
@@ -141,7 +148,7 @@ mod tests {
 
     #[test]
     fn rows_keep_their_line_numbers_past_titles_gaps_and_quoted_breaks() {
-        let text = "Title, of sorts\r\n\r\na;b\r\n;\r\n\r\n 1 ;\"x\ny\"\r\n# note\r\na;b\r\n2;z";
+        let text = "Title, of sorts\n\na;b\n;\n\n 1 ;\"x\ny\"\n# note\na;b\n2;z";
         assert_eq!(rows(text).unwrap(), [(6, "1/x\ny".into()), (10, "2/z".into())]);
     }
 
@@ -154,5 +161,13 @@ mod tests {
     fn an_open_quote_does_not_swallow_the_rest_in_silence() {
         let error = rows("a,b\n1,2\n3,\"x\n5,6\n").unwrap_err().to_string();
         assert!(error.starts_with("line 3: a quotation mark is never closed"), "{error}");
+    }
+
+    #[test]
+    fn a_row_past_the_limits_is_refused() {
+        for row in [",".repeat(MOST_COLUMNS), "x".repeat(LONGEST_ROW.get() as usize)] {
+            let error = rows(&format!("a,b\n{row}\n1,2")).unwrap_err().to_string();
+            assert!(error.starts_with("line 2: a row may have at most"), "{error}");
+        }
     }
 }

@@ -19,8 +19,9 @@ use crate::shape::{BlockShape, Dim3};
 use crate::units::{Bytes, Time, grouped};
 use crate::workload::{Kernel, Launch, MAX_BLOCKS, Mask, Pattern, Run, Tally};
 
-const LARGEST_FILE: Bytes = Bytes::new(256 << 20);
+const LARGEST_FILE: Bytes = Bytes::new(128 << 20);
 const MOST_ROWS: usize = 1_000_000;
+const MOST_CELLS: usize = 20_000_000;
 const MOST_WARNINGS: usize = 20;
 /// Few enough to limit no block on a current GPU.
 const ASSUMED_REGISTERS: u32 = 32;
@@ -57,9 +58,10 @@ fn parse(text: &str, path: &Path) -> Result<TimingsTable> {
     let header = table.header.clone();
     let at_line = |line: u64| move |error: Error| error.at(format_args!("line {line}"));
     let columns = Columns::of(&header.cells).map_err(at_line(header.line))?;
-    let rows: Vec<Row> = table.by_ref().take(MOST_ROWS + 1).collect::<Result<_>>()?;
-    if rows.len() > MOST_ROWS {
-        let cause = format!("more than {} rows", grouped(MOST_ROWS as u64));
+    let most_rows = MOST_ROWS.min(MOST_CELLS / header.cells.len());
+    let rows: Vec<Row> = table.by_ref().take(most_rows + 1).collect::<Result<_>>()?;
+    if rows.len() > most_rows {
+        let cause = format!("more than {} rows of this width", grouped(most_rows as u64));
         return Err(Error::bad_input(cause).remedy("give each kernel a table of its own"));
     }
 

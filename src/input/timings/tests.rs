@@ -93,3 +93,9 @@ fn a_mask_that_many_rows_name_is_read_once_from_beside_the_table() {
         assert!(read_rows(rows).unwrap_err().to_string().contains(expected), "{expected}");
     }
 }
+
+#[test]
+fn a_table_past_the_limit_is_refused() {
+    let text = format!("{HEADER}{}\n{}", ",x".repeat(19_992), "k,32\n".repeat(1001));
+    assert!(parsed(&text).unwrap_err().to_string().contains("more than 1,000 rows"));
+}

@@ -50,8 +50,14 @@ impl<'a> Crowd<'a> {
         (self.ages[slot], self.unfinished[slot]) = (block.age, self.setting.block_warps as u8);
         self.advance(now, sm);
         let [issue, own] = self.utilisation(sm);
-        let juniority = issue.max(own) as f32 * self.sms[sm].warps(&self.setting) * self.setting.per_warp;
-        self.sms[sm].join(block, cost * (1.0 + JUNIOR_PENALTY * juniority), &self.ages, &self.setting);
+        let juniority =
+            issue.max(own) as f32 * self.sms[sm].warps(&self.setting) * self.setting.per_warp;
+        self.sms[sm].join(
+            block,
+            cost * (1.0 + JUNIOR_PENALTY * juniority),
+            &self.ages,
+            &self.setting,
+        );
         self.set_speeds(sm);
         self.plan(sm);
     }

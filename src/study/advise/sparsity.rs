@@ -46,7 +46,8 @@ fn stretched(runs: &[Run], pct: f64) -> Vec<Run> {
         let working = (owed.round() as u64).min(blocks);
         owed -= working as f64;
         let cost = if live == 0 { 1.0 } else { (work / live as f64) as f32 };
-        stretched.extend([Run { blocks: working, cost }, Run { blocks: blocks - working, cost: 0.0 }]);
+        stretched
+            .extend([Run { blocks: working, cost }, Run { blocks: blocks - working, cost: 0.0 }]);
     }
     stretched.retain(|run| run.blocks > 0);
     stretched

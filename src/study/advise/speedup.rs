@@ -56,14 +56,14 @@ impl Spread<'_> {
 
 impl Speedup {
     /// Trial `n` of both has the same mask and the same account of the kernel, so what they share
-    /// cancels. Both rest on one calibration, so the model's error is counted once.
+    /// cancels. A remedy brings other mechanisms into play, so the model's two errors do not.
     pub fn of(changed: &Spread, unchanged: &Spread) -> Self {
         if changed.trials == unchanged.trials {
             return Self { value: 1.0, low: 1.0, high: 1.0 };
         }
         let pairs = unchanged.trials.iter().zip(changed.trials);
         let paired = reach(pairs.map(|(before, after)| before.ratio(*after)));
-        let model = changed.model_reach().max(unchanged.model_reach()).max(NOISE);
+        let model = libm::hypot(changed.model_reach(), unchanged.model_reach()).max(NOISE);
         let (value, factor) =
             (unchanged.median.ratio(changed.median), libm::exp(libm::hypot(paired, model)));
         Self { value, low: value / factor, high: value * factor }

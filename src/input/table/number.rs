@@ -113,10 +113,10 @@ pub fn split_unit(cell: &str) -> (&str, &str) {
 fn read_with(cell: &str, mark: char) -> Option<f64> {
     // Spreadsheets write '256 and ="256" for a number kept as text.
     let cell = cell.trim_start_matches(['\'', '=']).trim_matches('"');
-    if mark == '.' || !cell.contains('.') {
-        if let Ok(plain) = cell.parse() {
-            return Some(plain);
-        }
+    if let Ok(plain) = cell.parse()
+        && (mark == '.' || !cell.contains('.'))
+    {
+        return Some(plain);
     }
     let (sign, digits) = cell.strip_prefix(['-', '−']).map_or((1.0, cell), |rest| (-1.0, rest));
     let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));

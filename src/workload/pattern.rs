@@ -99,6 +99,9 @@ impl Pattern {
                     .map(move |x| Run { blocks: 1, cost: f32::from((x + row % height) % 2 == 0) })
             })),
             Self::Prefix { live } => joined(prefix(live, blocks)),
+            // One run, which would take a step for each period to join.
+            Self::Period { live: 0, .. } => joined(prefix(0, blocks)),
+            Self::Period { period, live } if live >= period => joined(prefix(blocks, blocks)),
             Self::Period { period, live } => {
                 joined(within(prefix(live, period).cycle(), 0..blocks))
             }
@@ -216,6 +219,13 @@ mod tests {
             [0.0, 0.005, 57.0, 99.95, 99.999, 100.0].map(live),
             [20_000, 19_999, 8600, 10, 1, 0]
         );
+    }
+
+    #[test]
+    fn a_period_of_one_kind_of_block_is_one_step() {
+        let grid = Dim3::new(u32::MAX, u32::MAX, 1);
+        let live = |live| Pattern::Period { period: 2, live }.runs(grid, 1).collect::<Tally>().live;
+        assert_eq!([0, 2].map(live), [0, grid.count()]);
     }
 
     #[test]

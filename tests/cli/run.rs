@@ -111,6 +111,16 @@ fn a_growing_grid_with_fixed_work_ends_at_the_dispatch_rate() {
 }
 
 #[test]
+fn a_huge_grid_gets_its_baseline_even_on_a_card_with_short_axes() {
+    let launch = "grid = [60000, 100]\nthreads = 32\nregisters = 10\nblock_us = 1000";
+    let skip = "skip = { pattern = 'tail', pct = 99.9 }";
+    let cases = cases(&format!("device = '8800-gtx'\ntrials = 1\n[[launch]]\n{launch}\n{skip}"));
+    // 6,000 working blocks, 128 at a time.
+    let proportional = column(&cases, "proportional_us")[0];
+    assert!((proportional / (6000.0 / 128.0 * 1000.0) - 1.0).abs() < 0.02, "{proportional}");
+}
+
+#[test]
 fn cutting_a_grid_adds_waves_and_sharing_it_removes_them() {
     assert_times(&swept("skip_pct = [0]\nlaunches = [1, 4]"), &[200.0, 400.0]);
     assert_times(&swept("skip_pct = [0]\ngpus = [1, 2]"), &[200.0, 100.0]);

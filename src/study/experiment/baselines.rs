@@ -55,7 +55,7 @@ impl Ends {
 
 fn modelled(case: &Case, uniform: Launch, calibrated: &Calibrated, seed: u64) -> Result<Time> {
     let blocks = uniform.grid.count();
-    let simulated = blocks.min(SIMULATED_BLOCKS.into()) as u32;
+    let simulated = blocks.min(SIMULATED_BLOCKS.min(case.device.arch.largest_grid.x).into()) as u32;
     let launch = Launch { grid: simulated.into(), block: calibrated.block, ..uniform };
     let launches = vec![(&launch, &calibrated.model)];
     let time = Scene { device: &case.device, launches, refill: case.refill, seed }.runtime(0)?;

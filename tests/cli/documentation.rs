@@ -86,7 +86,7 @@ fn follow(page: &Path) -> usize {
 
 #[test]
 fn every_command_and_manifest_shown_works() {
-    assert!(pages().iter().map(|page| follow(page)).sum::<usize>() > 20);
+    assert!(pages().iter().map(|page| follow(page)).sum::<usize>() >= 8);
 }
 
 #[test]

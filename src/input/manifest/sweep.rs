@@ -49,12 +49,15 @@ impl<T: JsonSchema> JsonSchema for Values<T> {
     }
 }
 
+/// Gives a point an axis's `n`th value.
+type Choose<'a> = Box<dyn Fn(&mut Point, usize) + 'a>;
+
 /// One axis of a sweep, whatever the type of its values.
 pub struct Axis<'a> {
     pub key: &'static str,
     pub length: usize,
     offset: usize,
-    choose: Box<dyn Fn(&mut Point, usize) + 'a>,
+    choose: Choose<'a>,
 }
 
 /// Declares each axis once, as a list in [`Sweep`] and as one value in [`Point`].

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::units::Time;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,7 +31,8 @@ pub struct Body {
 }
 
 /// How a block learns that it may exit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum Check {
     /// Thread 0 loads the flag into shared memory and the block synchronises.
     #[default]
@@ -49,7 +53,8 @@ pub struct OwnKernel {
 }
 
 /// One argument of the user's kernel.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Argument {
     /// A `const float*` with one cost for each block.
     Mask,
@@ -57,7 +62,9 @@ pub enum Argument {
     Blocks,
     /// A zeroed buffer of `bytes + bytes_per_block × blocks`.
     Buffer {
+        #[serde(default)]
         bytes: u64,
+        #[serde(default)]
         bytes_per_block: u64,
     },
     I32(i32),

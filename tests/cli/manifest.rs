@@ -33,6 +33,20 @@ fn ordinary_variants_give_the_same_result() {
 }
 
 #[test]
+fn every_kind_of_argument_is_read_and_an_unknown_one_is_not() {
+    let folder = Folder::new();
+    let with = |arguments: &str| {
+        let keys =
+            format!("block_us = 100\nsource = 'k.cu'\nentry = 'k'\narguments = [{arguments}]");
+        folder.write("k.cu", "").write("m.toml", SWEEP.replace("block_us = 100", &keys));
+        folder.run(&["run", "m.toml"])
+    };
+    with("'mask', 'blocks', { buffer = { bytes = 8 } }, { i32 = -1 }, { f32 = 2 }").succeeds();
+    with("'msk'").fails(2, &["line 13", "did you mean `mask`"]);
+    with("{ u32 = -1 }").fails(2, &["line 13", "negative"]);
+}
+
+#[test]
 fn an_unknown_name_gets_its_line_and_likely_spelling() {
     assert_refused(&[
         ("block_us", "blok_us", &["line 10", "did you mean `block_us`"]),

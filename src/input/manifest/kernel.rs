@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::de::{self, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer};
 
 use super::files::Files;
 use super::keyed::{Keyed, refuse_others};
@@ -19,22 +19,11 @@ use crate::gpu;
 use crate::input::text::excerpt;
 use crate::study::experiment::Known;
 use crate::units::Bytes;
-use crate::workload::{Argument, Body, Check, Kernel, OwnKernel};
+use crate::workload::{Body, Check, Kernel, OwnKernel};
 
 const MOST_WORK: u32 = 1_000_000_000;
 
 pub type Work = Count<MOST_WORK>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum CheckName {
-    /// Thread 0 loads the flag into shared memory and the block synchronises.
-    SharedFlag,
-    /// Every thread loads the flag.
-    ThreadFlag,
-    /// The block tests its own index and reads no memory.
-    Index,
-}
 
 /// A built-in body. What it leaves out is taken from the launch.
 #[derive(Clone, PartialEq, Deserialize, JsonSchema)]
@@ -42,7 +31,7 @@ pub enum CheckName {
 pub struct BodyKeys {
     name: String,
     work: Option<Work>,
-    check: Option<Word<CheckName>>,
+    check: Option<Word<Check>>,
 }
 
 #[derive(Clone, PartialEq, JsonSchema)]
@@ -93,45 +82,6 @@ impl fmt::Display for BodyChoice {
         f.write_str(&plain(&name))?;
         work.map_or(Ok(()), |work| write!(f, " {work}"))?;
         check.map_or(Ok(()), |check| write!(f, " {check}"))
-    }
-}
-
-/// One argument of your own kernel.
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum ArgumentKeys {
-    /// A `const float*` with one cost for each block.
-    Mask,
-    /// The number of blocks in the grid, as an `unsigned`.
-    Blocks,
-    /// A zeroed buffer of `bytes + bytes_per_block × blocks`.
-    Buffer {
-        #[serde(default)]
-        bytes: u64,
-        #[serde(default)]
-        bytes_per_block: u64,
-    },
-    I32(i32),
-    U32(u32),
-    I64(i64),
-    F32(f32),
-    F64(f64),
-}
-
-impl From<ArgumentKeys> for Argument {
-    fn from(keys: ArgumentKeys) -> Self {
-        match keys {
-            ArgumentKeys::Mask => Self::Mask,
-            ArgumentKeys::Blocks => Self::Blocks,
-            ArgumentKeys::Buffer { bytes, bytes_per_block } => {
-                Self::Buffer { bytes, bytes_per_block }
-            }
-            ArgumentKeys::I32(value) => Self::I32(value),
-            ArgumentKeys::U32(value) => Self::U32(value),
-            ArgumentKeys::I64(value) => Self::I64(value),
-            ArgumentKeys::F32(value) => Self::F32(value),
-            ArgumentKeys::F64(value) => Self::F64(value),
-        }
     }
 }
 
@@ -191,11 +141,7 @@ pub fn build(
 fn body(chosen: &BodyKeys, launch: &LaunchKeys, growth: f64) -> Result<Kernel, Error> {
     let body = gpu::body(&plain(&chosen.name))?;
     let work = chosen.work.or(launch.work).map_or(body.default_work, |work| work.0);
-    let check = match chosen.check.or(launch.check).map(|word| word.0) {
-        None | Some(CheckName::SharedFlag) => Check::SharedFlag,
-        Some(CheckName::ThreadFlag) => Check::ThreadFlag,
-        Some(CheckName::Index) => Check::Index,
-    };
+    let check = chosen.check.or(launch.check).map(|word| word.0).unwrap_or_default();
     let work = ((f64::from(work) * growth).round() as u32).max(1);
     Ok(Kernel::Body(Body { name: body.name.to_owned(), work, check }))
 }
@@ -205,7 +151,7 @@ fn own(file: &str, keys: &LaunchKeys, files: &mut Files) -> Result<Kernel, Keyed
     Ok(Kernel::Own(Arc::new(OwnKernel {
         file_name,
         entry: Keyed::needed(keys.entry.clone(), "entry", "\"my_kernel\"")?,
-        arguments: keys.arguments.iter().flatten().copied().map(Argument::from).collect(),
+        arguments: keys.arguments.clone().unwrap_or_default(),
         source: files.source(file).map_err(Keyed::at("source"))?.to_string(),
     })))
 }

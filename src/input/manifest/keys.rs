@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::cost::CostKeys;
-use super::kernel::{ArgumentKeys, CheckName, Work};
+use super::kernel::Work;
 use super::limits;
 use super::published::PublishedKeys;
 use super::skip::SkipKeys;
@@ -13,6 +13,7 @@ use super::values::{Count, Extent, StreamName, Word};
 use crate::sim::Refill;
 use crate::study::split::Problem;
 use crate::units::Time;
+use crate::workload::{Argument, Check};
 
 /// An experiment for blocksim: a device, one or more launches, and what to sweep.
 #[derive(Deserialize, JsonSchema)]
@@ -79,7 +80,7 @@ pub struct LaunchKeys {
     /// Steps of the body's loop in a block of cost 1.
     pub work: Option<Work>,
     /// How a block of the body learns that it may exit. Omitted: `shared-flag`.
-    pub check: Option<Word<CheckName>>,
+    pub check: Option<Word<Check>>,
     /// A table of your own timings, as `blocksim predict` reads it.
     pub timings: Option<String>,
     /// The kernel's name in that table, if it holds several. With no table, the kernel is fitted
@@ -90,7 +91,7 @@ pub struct LaunchKeys {
     /// The name of the `__global__` function in that file.
     pub entry: Option<String>,
     /// That function's arguments, in order.
-    pub arguments: Option<Vec<ArgumentKeys>>,
+    pub arguments: Option<Vec<Argument>>,
     /// The DRAM traffic of a working block, from a profiler: a hint for the calibration.
     pub bytes_per_block: Option<u64>,
     /// Which blocks exit early. Omitted: none.

@@ -97,7 +97,9 @@ impl Comparison {
     /// The table, then a sentence for each later folder.
     pub fn to_text(&self) -> String {
         let findings = self.0.outcome.findings.iter().map(|text| super::escape::plain(text) + "\n");
-        self.table().without_empty_columns().to_text() + "\n" + &findings.collect::<String>()
+        tabulate::for_terminal(&self.table().without_empty_columns())
+            + "\n"
+            + &findings.collect::<String>()
     }
 
     /// Writes a report with the folders overlaid, and returns the path of its page.

@@ -26,7 +26,10 @@ pub fn findings(outcome: &Outcome) -> Vec<String> {
     if findings.is_empty() {
         findings.extend(skipping(outcome).or_else(|| extremes(outcome)));
     }
-    findings.extend(Accuracy::of(&outcome.cases).map(accuracy));
+    // One error over rival hypotheses, most of them false, would say nothing of the model.
+    let ranked = !outcome.rankings.is_empty() && outcome.cases.iter().any(|case| case.published);
+    let has_rivals = ranked || outcome.axes.iter().any(|axis| axis == "refill");
+    findings.extend(Accuracy::of(&outcome.cases).filter(|_| !has_rivals).map(accuracy));
     findings
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::folder::{Hashed, Origin, Provenance, StoredResult, altered_files};
+use super::folder::{Origin, Provenance, StoredResult, altered_files};
 use super::{Table, escape, prose};
 use crate::error::{Error, ErrorKind, Result};
 use crate::outcome::Outcome;
@@ -131,10 +131,13 @@ fn changes(then: &Provenance, now: &Provenance) -> Vec<String> {
     if then.manifest.as_ref().map(|m| &m.text) != now.manifest.as_ref().map(|m| &m.text) {
         changes.push("The manifest has changed.".into());
     }
-    let parts: [(&str, fn(&Provenance) -> &[Hashed]); 3] =
-        [("input", |p| &p.inputs), ("kernel", |p| &p.kernels), ("device", |p| &p.devices)];
-    for (part, hashes) in parts {
-        let changed = hashes(then).iter().filter(|hashed| !hashes(now).contains(hashed));
+    let parts = [
+        ("input", &then.inputs, &now.inputs),
+        ("kernel", &then.kernels, &now.kernels),
+        ("device", &then.devices, &now.devices),
+    ];
+    for (part, then, now) in parts {
+        let changed = then.iter().filter(|hashed| !now.contains(hashed));
         changes.extend(
             changed.map(|hashed| format!("The {part} {} has changed or gone.", hashed.name)),
         );

@@ -60,6 +60,12 @@ pub fn heading(axis: &str) -> String {
     }
 }
 
+/// The axis as part of a file's name. It may come from a stored result, and must not steer a path.
+pub fn file_word(axis: &str) -> String {
+    let word = axis.trim_end_matches("_pct").chars().take(40);
+    word.map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect()
+}
+
 /// The title of the axis in a figure.
 pub fn title(axis: &str) -> String {
     match axis {
@@ -104,11 +110,12 @@ pub fn axes<'a>(outcome: &'a Outcome, excepted: &[&str]) -> Vec<&'a str> {
 
 /// The cases in which the user wrote several launches, as against those cut or remedied by us.
 pub fn scenes(outcome: &Outcome) -> impl Iterator<Item = &CaseOutcome> {
-    let pieces = |case: &CaseOutcome| case.parts.max(1).saturating_mul(case.gpus.max(1));
-    let is_scene = move |case: &&CaseOutcome| {
-        case.launches.len() > 1 && pieces(case) == 1 && case.remedy.is_none()
-    };
-    outcome.cases.iter().filter(is_scene)
+    let is_ours = |axis: &String| matches!(axis.as_str(), "launches" | "gpus" | "remedy");
+    let as_written = !outcome.axes.iter().any(is_ours);
+    outcome
+        .cases
+        .iter()
+        .filter(move |case| as_written && case.launches.len() > 1 && case.remedy.is_none())
 }
 
 /// Cases that agree on all of `axes`, in the order in which each group first appears.

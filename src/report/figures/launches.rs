@@ -5,9 +5,12 @@ use crate::outcome::{CaseOutcome, Outcome};
 use crate::report::plot::{Axis, Figure, Key, Layer, Panel, Plot, colour};
 use crate::report::sweep;
 use crate::report::unit::Unit;
+use crate::stats;
+use crate::units::Time;
 
 const MOST_SCENES: usize = 8;
 const MOST_LAUNCHES: usize = 16;
+const LIKE_LENGTHS: f64 = 5.0;
 
 pub fn figure(outcome: &Outcome) -> Option<Figure> {
     let (scenes, sampled) = sample(sweep::scenes(outcome).collect(), MOST_SCENES, "case");
@@ -22,6 +25,12 @@ pub fn figure(outcome: &Outcome) -> Option<Figure> {
         String::new()
     };
     let axes = sweep::axes(outcome, &[]);
+    // Scenes of like length share a scale, so that a longer one looks longer.
+    let ends = stats::sorted(scenes.iter().map(|case| end(case)));
+    let common = ends.last().filter(|longest| longest.ratio(ends[0]) < LIKE_LENGTHS);
+    let panel = |case: &&CaseOutcome| {
+        panel(case, sweep::describe(case, &axes), common.map_or(end(case), |end| *end))
+    };
     (!scenes.is_empty()).then(|| Figure {
         name: "launches".into(),
         caption: format!(
@@ -30,12 +39,20 @@ pub fn figure(outcome: &Outcome) -> Option<Figure> {
         ),
         legend,
         columns: if scenes.len() > 3 { 2 } else { 1 },
-        panels: scenes.iter().map(|case| panel(case, sweep::describe(case, &axes))).collect(),
+        panels: scenes.iter().map(panel).collect(),
     })
 }
 
-fn panel(case: &CaseOutcome, title: String) -> Panel {
-    let unit = Unit::suiting(case.predicted_us);
+fn end(case: &CaseOutcome) -> Time {
+    let launches = case.launches.iter().take(MOST_LAUNCHES);
+    launches
+        .map(|launch| launch.end_us.max(launch.measured_end_us.unwrap_or_default()))
+        .max()
+        .unwrap_or_default()
+}
+
+fn panel(case: &CaseOutcome, title: String, end: Time) -> Panel {
+    let unit = Unit::suiting(end);
     let launches = &case.launches[..case.launches.len().min(MOST_LAUNCHES)];
     let mut layers = Vec::new();
     for (row, launch) in (0..).map(f64::from).zip(launches) {
@@ -48,10 +65,7 @@ fn panel(case: &CaseOutcome, title: String) -> Panel {
         }
         layers.extend(launch.waited.clone().map(|why| Layer::Note(row - 0.32, why)));
     }
-    let ends = launches
-        .iter()
-        .flat_map(|launch| launch.measured_end_us.into_iter().chain([launch.end_us]));
-    let x = Axis::from_zero(&unit.title("Time"), ends.map(|end| unit.of(end)));
+    let x = Axis::from_zero(&unit.title("Time"), [unit.of(end)]);
     let y = Axis::rows(launches.iter().map(|launch| launch.name.clone()).collect());
     Panel::single(title, x, Plot { y, height: 250 * launches.len() as i32, layers })
 }

@@ -2,11 +2,12 @@
 
 use super::{MOST_PANELS, sample};
 use crate::outcome::{CaseOutcome, Outcome, Ranked, Ranking};
-use crate::report::plot::{Axis, Figure, Key, Layer, Marker, Panel, Plot, Stroke, colour};
+use crate::report::plot::{Axis, Colour, Figure, Key, Layer, Marker, Panel, Plot, Stroke, colour};
 use crate::report::sweep;
 use crate::report::unit::Unit;
 
 const MOST_BARS: usize = 30;
+const LONGEST_BESIDE: usize = 24;
 const WHISKER: Stroke = Stroke::solid(colour::BLUE, 12);
 
 /// The study's own rankings.
@@ -62,16 +63,21 @@ fn figure(name: &str, caption: String, rankings: &[&Ranking], source: &str) -> O
     })
 }
 
-fn fill(fitted: bool) -> crate::report::plot::Colour {
+fn fill(fitted: bool) -> Colour {
     if fitted { colour::tint(colour::GREY, 0.28) } else { colour::tint(colour::BLUE, 0.45) }
 }
 
 fn panel(ranking: &Ranking) -> Panel {
     let entries = &ranking.entries[..ranking.entries.len().min(MOST_BARS)];
+    // Long names stand above their bars, where there is room for them.
+    let above = entries.iter().any(|entry| entry.name.chars().count() > LONGEST_BESIDE);
+    let (shift, half, pitch) = if above { (0.2, 0.2, 210) } else { (0.0, 0.33, 130) };
     let mut layers = Vec::new();
     let mut values = Vec::new();
     for (row, entry) in (0..).map(f64::from).zip(entries) {
-        layers.push(Layer::Bar((0.0, row - 0.33), (entry.value, row + 0.33), fill(entry.fitted)));
+        layers.extend(above.then(|| Layer::Note(row - 0.25, entry.name.clone())));
+        let row = row + shift;
+        layers.push(Layer::Bar((0.0, row - half), (entry.value, row + half), fill(entry.fitted)));
         if let Some((low, high)) = entry.interval {
             layers.push(Layer::Line(vec![(low, row), (high, row)], WHISKER));
             values.extend([low, high]);
@@ -80,6 +86,7 @@ fn panel(ranking: &Ranking) -> Panel {
         values.extend(entry.measured.into_iter().chain([entry.value]));
     }
     let y = Axis::rows(entries.iter().map(|entry| entry.name.clone()).collect());
-    let plot = Plot { y, height: 130 * entries.len().max(2) as i32, layers };
+    let y = if above { y.ticked([]) } else { y };
+    let plot = Plot { y, height: pitch * entries.len().max(2) as i32, layers };
     Panel::single(&ranking.title, Axis::from_zero(&ranking.quantity, values), plot)
 }

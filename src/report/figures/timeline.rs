@@ -10,10 +10,10 @@ use crate::units::Time;
 const COLUMNS: usize = 200;
 /// On a larger device, neighbouring SMs share a row.
 const MOST_ROWS: usize = 200;
-const SHADES: usize = 4;
+const SHADES: usize = 6;
 /// More launches than this share one colour.
 const MOST_COLOURS: usize = 4;
-const SKIPPING: Colour = Colour(0xf3, 0xe9, 0xd6);
+const SKIPPING: Colour = Colour(0xe8, 0xe6, 0xe2);
 
 pub fn figures(outcome: &Outcome) -> Vec<Figure> {
     let figure = |(index, timeline): (usize, &Timeline)| {
@@ -38,8 +38,11 @@ fn figure(name: String, timeline: &Timeline, case: &CaseOutcome, axes: &[&str]) 
     let fullest = (fullest - 0.01).ceil() as usize;
     let per_shade = fullest.div_ceil(SHADES);
     let shades = fullest.div_ceil(per_shade);
+    // Pale shades of several colours cannot be told apart.
+    let palest = if colours == 1 { 0.15 } else { 0.55 };
     let shade = |launch, level: usize| {
-        colour::tint(colour::of_series(launch), 0.15 + 1.1 * (level + 1) as f64 / shades as f64)
+        let depth = (level + 1) as f64 / shades as f64;
+        colour::tint(colour::of_series(launch), palest + (1.25 - palest) * depth)
     };
 
     let unit = Unit::suiting(end);
@@ -72,13 +75,18 @@ fn figure(name: String, timeline: &Timeline, case: &CaseOutcome, axes: &[&str]) 
         legend.push((Key::Fill(SKIPPING), "Only skipping blocks".into()));
     }
     let which = sweep::describe(case, if axes.is_empty() { &["device"] } else { axes });
+    let traced = if runs.len() > 1 {
+        " The measured launch was traced apart from the timed ones."
+    } else {
+        ""
+    };
     let shown =
         if colours == 1 { "" } else { "The colour is that of the launch with most blocks there. " };
     Figure {
         name,
         caption: format!(
             "Each SM over time ({which}). {shown}Darker means more working blocks, averaged over \
-             1/{COLUMNS} of the time; white is idle."
+             1/{COLUMNS} of the time; white is idle.{traced}"
         ),
         legend,
         panels: runs.iter().zip(&grids).map(panel).collect(),
@@ -175,7 +183,7 @@ mod tests {
         let block = |n: u64| {
             let scatter = n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40;
             let start = n as f64 / 1000.0;
-            span((scatter % 132) as u16, start, start + 5.0, scatter % 7 == 0)
+            span((scatter % 132) as u16, start, start + 5.0, scatter.is_multiple_of(7))
         };
         let simulated = (0..1_000_000).map(block).collect();
         let timeline = Timeline { case: 0, sms: 132, simulated, measured: None };

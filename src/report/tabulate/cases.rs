@@ -5,7 +5,7 @@ use crate::report::accuracy::model_error_pct;
 use crate::report::sweep::{self, SKIP};
 use crate::report::unit::Unit;
 use crate::report::{Cell, Table};
-use crate::sim::Bound;
+
 use crate::units::Time;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,21 +18,22 @@ pub enum Detail {
 
 type Reading = fn(&CaseOutcome) -> Cell;
 
-const DATA: [(&str, Reading); 14] = [
+const DATA: [(&str, Reading); 15] = [
     ("predicted_us", |case| case.predicted_us.into()),
     ("low_us", |case| case.low_us.into()),
     ("high_us", |case| case.high_us.into()),
     ("measured_us", |case| case.measured_us.into()),
     ("calibration", |case| case.calibration.into()),
     ("published", |case| case.published.into()),
-    ("error_pct", |case| error(case).unwrap_or_else(Cell::empty)),
+    ("error_pct", |case| error(case).into()),
+    ("fit_residual_pct", |case| residual(case).into()),
     ("proportional_us", |case| case.proportional_us.into()),
     ("interpolated_us", |case| case.interpolated_us.into()),
     ("blocks_per_sm", |case| case.blocks_per_sm.into()),
     ("occupancy_pct", |case| Cell::fixed(case.occupancy_pct, 0)),
     ("waves", |case| Cell::fixed(case.waves, 2)),
     ("busy_pct", |case| Cell::fixed(case.busy_pct, 0)),
-    ("bound", |case| bound(case.bound).into()),
+    ("bound", |case| case.bound.name().into()),
 ];
 
 pub fn for_programs(outcome: &Outcome) -> Table {
@@ -56,7 +57,15 @@ pub fn for_readers(outcome: &Outcome, detail: Detail) -> Table {
     let any_measured = outcome.cases.iter().any(|case| case.measured_us.is_some());
     let model = if any_measured { "Model" } else { "Predicted" };
     let times = ["Measured", "Published", model, "90 % interval"].map(|name| unit.title(name));
-    let rest = ["Error (%)", "Model is", "Occupancy (%)", "Waves", "Busy (%)", "Bound by"];
+    let rest = [
+        "Error (%)",
+        "Fit residual (%)",
+        "Model is",
+        "Occupancy (%)",
+        "Waves",
+        "Busy (%)",
+        "Bound by",
+    ];
     let headings = axes.iter().map(|axis| sweep::heading(axis)).chain(times);
     let mut table = Table::new(headings.chain(rest.map(String::from)).map(|heading| ("", heading)));
 
@@ -72,11 +81,13 @@ pub fn for_readers(outcome: &Outcome, detail: Detail) -> Table {
             Some(estimate(case.predicted_us)),
             Some(low.shown_as(interval)),
             error(case),
+            // Published times are few, so how well each is fitted is the result.
+            residual(case).filter(|_| case.published),
             any_measured.then(|| kind.into()),
             axes.contains(&"threads").then(|| Cell::fixed(case.occupancy_pct, 0)),
             (full && !axes.contains(&"waves")).then(|| Cell::fixed(case.waves, 1)),
             full.then(|| Cell::fixed(case.busy_pct, 0)),
-            full.then(|| bound(case.bound).into()),
+            full.then(|| case.bound.name().into()),
         ];
         let settings = axes.iter().map(|axis| sweep::cell(case, axis));
         table.push(settings.chain(values.map(Cell::from)));
@@ -110,14 +121,8 @@ fn error(case: &CaseOutcome) -> Option<Cell> {
     model_error_pct(case).filter(|_| !case.calibration).map(|error| Cell::signed(error, 1))
 }
 
-fn bound(bound: Bound) -> &'static str {
-    match bound {
-        Bound::Launch => "launch",
-        Bound::Dispatch => "dispatch",
-        Bound::Slots => "slots",
-        Bound::Work => "work",
-        Bound::Tail => "tail",
-    }
+fn residual(case: &CaseOutcome) -> Option<Cell> {
+    model_error_pct(case).filter(|_| case.calibration).map(|error| Cell::signed(error, 1))
 }
 
 #[cfg(test)]

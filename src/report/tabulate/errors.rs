@@ -24,13 +24,15 @@ pub fn listings(outcome: &Outcome) -> Vec<Listing> {
     }
     let all = vec![("all".into(), judged.clone())];
     let mut listings = vec![summary("error", "cases", &all)];
-    for axis in [RUN, "device", "kernel", "pattern", SKIP, "threads", "refill", "remedy"] {
+    let always = [RUN, "kernel", "pattern", SKIP];
+    for axis in always.into_iter().chain(sweep::axes(outcome, &[&always[..], &["body"]].concat())) {
         let groups = match axis {
             SKIP => by_skip(&judged),
             _ => sweep::groups(judged.iter().copied(), |case| group_name(case, axis)),
         };
-        if groups.len() > 1 {
-            let name = format!("error-by-{}", axis.trim_end_matches("_pct"));
+        // A table with a row for nearly every case sums nothing up.
+        if groups.len() > 1 && (always.contains(&axis) || 2 * groups.len() <= judged.len()) {
+            let name = format!("error-by-{}", sweep::file_word(axis));
             listings.push(summary(&name, axis, &groups));
         }
     }
@@ -82,7 +84,7 @@ fn summary(name: &str, axis: &str, groups: &Groups) -> Listing {
         ]);
     }
     let by = if groups.len() > 1 {
-        format!(" by {}", axis.replace("_pct", " percentage"))
+        format!(" by {}", axis.replace("_pct", " percentage").replace('_', " "))
     } else {
         String::new()
     };

@@ -47,21 +47,29 @@ pub fn to_csv(outcome: &Outcome) -> String {
     cases::for_programs(outcome).to_csv()
 }
 
+/// A table of cases, or only their number if it would flood the terminal.
+pub fn for_terminal(table: &Table) -> String {
+    match table.row_count() {
+        ..=READABLE_ROWS => table.to_text(),
+        rows => format!("{}; --format csv lists them.\n", prose::counted(rows, "case")),
+    }
+}
+
 /// The outcome for a terminal: its tables, then what they show.
 pub fn to_text(outcome: &Outcome) -> String {
     let mut parts = vec![escape::plain(&outcome.title) + "\n"];
-    let mut tables = Vec::new();
-    match outcome.cases.len() {
-        0 => {}
-        1..=READABLE_ROWS => parts.push(cases::for_readers(outcome, cases::Detail::Full).to_text()),
-        count => {
-            parts.push(format!("{count} cases; --format csv lists them.\n"));
-            tables.extend(errors::listings(outcome));
-        }
+    if !outcome.cases.is_empty() {
+        parts.push(for_terminal(&cases::for_readers(outcome, cases::Detail::Full)));
     }
+    let mut tables =
+        if outcome.cases.len() > READABLE_ROWS { errors::listings(outcome) } else { Vec::new() };
     tables.extend(launches::listing(outcome).into_iter().chain(rankings::listings(outcome)));
     let tables = tables.iter().map(|listing| &listing.for_readers);
-    parts.extend(tables.filter(|table| table.row_count() <= READABLE_ROWS).map(Table::to_text));
+    let readable = tables.filter(|table| table.row_count() <= READABLE_ROWS);
+    parts.extend(readable.map(|table| {
+        let subject = table.caption().split(". ").next().unwrap_or_default();
+        format!("{}:\n{}", escape::plain(subject.trim_end_matches('.')), table.to_text())
+    }));
     let assumed = outcome.assumptions.iter().map(|sentence| format!("Assumed: {sentence}"));
     let sentences = prose::findings(outcome).into_iter().chain(assumed);
     parts.push(sentences.map(|sentence| escape::plain(&sentence) + "\n").collect());

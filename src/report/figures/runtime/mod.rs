@@ -4,6 +4,7 @@ mod panel;
 
 use super::{MOST_PANELS, measurement_keys, sample};
 use crate::outcome::{CaseOutcome, Outcome};
+use crate::report::accuracy::model_error_pct;
 use crate::report::plot::{Axis, Figure, Key, Marker, Stroke, extent};
 use crate::report::sweep::{self, RUN, SKIP};
 use panel::{Layout, Series};
@@ -17,6 +18,8 @@ const CURVE_POINTS: usize = 4;
 const SPARSE_PCT: f64 = 95.0;
 /// Times that differ by more than this factor need a logarithmic axis.
 const LINEAR_RANGE: f64 = 20.0;
+/// In per cent. A tighter axis would show noise as error.
+const LEAST_ERROR_REACH: f64 = 5.0;
 
 pub fn figures(outcome: &Outcome) -> Vec<Figure> {
     let is_numeric = |axis: &&str| outcome.cases.iter().all(|c| sweep::number(c, axis).is_some());
@@ -34,7 +37,7 @@ pub fn figures(outcome: &Outcome) -> Vec<Figure> {
         }
         let name = match axis {
             _ if index == 0 => "runtime".to_owned(),
-            _ => format!("runtime-by-{}", file_word(axis)),
+            _ => format!("runtime-by-{}", sweep::file_word(axis)),
         };
         let is_sparse = |case: &CaseOutcome| case.skip_pct > SPARSE_PCT && case.skip_pct < 100.0;
         let spread = axis == SKIP && outcome.cases.iter().any(is_sparse);
@@ -44,12 +47,6 @@ pub fn figures(outcome: &Outcome) -> Vec<Figure> {
         }
     }
     figures
-}
-
-/// Axes can come from a stored result, and must not steer a file's path.
-fn file_word(axis: &str) -> String {
-    let word = axis.trim_end_matches("_pct").chars().take(40);
-    word.map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect()
 }
 
 fn figure(outcome: &Outcome, axis: &str, name: &str, spread: bool) -> Figure {
@@ -67,9 +64,12 @@ fn figure(outcome: &Outcome, axis: &str, name: &str, spread: bool) -> Figure {
     let layout = Layout {
         axis,
         logarithmic: (spread || x.is_logarithmic()) && panels.iter().any(is_steep),
+        error_reach: shown()
+            .filter_map(model_error_pct)
+            .map(f64::abs)
+            .fold(LEAST_ERROR_REACH, f64::max),
         alone: names.len() == 1,
-        // Refill rules are hypotheses about one and the same measurement.
-        shared_measurements: rivals.iter().all(|axis| *axis == "refill"),
+        shared_measurements: share_measurements(outcome, &rivals),
     };
     let panel = |cases: &Vec<&CaseOutcome>| {
         let lines = sweep::groups(cases.iter().copied(), |case| sweep::settings_key(case, &rivals));
@@ -81,17 +81,20 @@ fn figure(outcome: &Outcome, axis: &str, name: &str, spread: bool) -> Figure {
     };
 
     let mut legend = measurement_keys(shown());
-    let measured = !legend.is_empty();
+
     legend.extend(names.iter().enumerate().map(|(style, (_, cases))| {
         let (stroke, label) = (Stroke::of_series(style), sweep::describe(cases[0], &rivals));
-        match () {
-            () if layout.alone => (Key::Band(stroke), "Model, 90 % interval".into()),
-            () if layout.shared_measurements || !measured => (Key::Band(stroke), label),
-            () => (Key::Series(stroke, Marker::of_series(style)), label),
+        match (layout.alone, layout.shared_measurements) {
+            (true, _) => (Key::Band(stroke), "Model, 90 % interval".into()),
+            (false, true) => (Key::Band(stroke), label),
+            (false, false) => (Key::Series(stroke, Marker::of_series(style)), label),
         }
     }));
     if panels.iter().any(|cases| layout.ideal(cases).is_some()) {
         legend.push((Key::Line(Stroke::REFERENCE), "In proportion to work".into()));
+    }
+    if panels.iter().any(|cases| !layout.whole_waves(&x, cases).is_empty()) {
+        legend.push((Key::Line(Stroke::DOTTED), "Whole waves".into()));
     }
     Figure {
         name: name.into(),
@@ -119,6 +122,15 @@ fn rivals<'a>(outcome: &'a Outcome, axis: &str) -> Vec<&'a str> {
         }
     }
     chosen
+}
+
+/// Whether the rivals are hypotheses about one and the same measurement, as refill rules are.
+fn share_measurements(outcome: &Outcome, rivals: &[&str]) -> bool {
+    let alike = sweep::grouped_by(&outcome.cases, &sweep::axes(outcome, rivals));
+    let agree = |cases: &Vec<&CaseOutcome>| {
+        cases.iter().all(|case| case.measured_us == cases[0].measured_us)
+    };
+    alike.iter().all(agree)
 }
 
 fn devices_differ_widely(outcome: &Outcome) -> bool {

@@ -22,6 +22,8 @@ pub struct Layout<'a> {
     pub axis: &'a str,
     /// Whether runtime has a logarithmic axis.
     pub logarithmic: bool,
+    /// How far the error axis reaches, in per cent: as far in every panel, so that they compare.
+    pub error_reach: f64,
     /// Whether each panel has one series.
     pub alone: bool,
     /// Whether all series stand against the same measurements.
@@ -47,7 +49,9 @@ impl Layout<'_> {
         let own = (first.skip_pct == 0.0).then(|| first.measured_us.unwrap_or(first.predicted_us));
         let left = 1.0 - first.skip_pct / 100.0;
         let implied = first.proportional_us.filter(|_| left > 0.0).map(|t| t.scaled(1.0 / left));
-        own.or(implied).filter(|_| self.axis == SKIP && self.shared_measurements)
+        // Rivals have one ideal only if they start from one measurement.
+        let is_common = self.alone || (self.shared_measurements && first.measured_us.is_some());
+        own.or(implied).filter(|_| self.axis == SKIP && is_common)
     }
 
     fn runtime(&self, x: &Axis, series: &[Series], cases: &[&CaseOutcome]) -> Plot {
@@ -62,7 +66,8 @@ impl Layout<'_> {
             false => Axis::from_zero(&unit.title("Runtime"), [most]),
         };
 
-        let mut layers = self.whole_waves(x, &y, cases);
+        let rule = |at| Layer::Line(vec![(at, y.at(0.0)), (at, y.at(1.0))], Stroke::DOTTED);
+        let mut layers: Vec<_> = self.whole_waves(x, cases).into_iter().map(rule).collect();
         for Series { style, cases } in series {
             let band = cases.iter().map(|c| (self.x(c), unit.of(c.low_us), unit.of(c.high_us)));
             layers.push(Layer::Band(band.collect(), colour::of_series(*style)));
@@ -103,8 +108,8 @@ impl Layout<'_> {
         Plot { y, height: 1000, layers }
     }
 
-    /// A rule at each whole wave, where the steps of the staircase are.
-    fn whole_waves(&self, x: &Axis, y: &Axis, cases: &[&CaseOutcome]) -> Vec<Layer> {
+    /// The x of each whole wave, where the steps of the staircase are.
+    pub fn whole_waves(&self, x: &Axis, cases: &[&CaseOutcome]) -> Vec<f64> {
         let wave = |case: &&CaseOutcome| self.x(case) / case.waves;
         let (least, most) = extent(cases.iter().map(wave));
         let count = x.at(1.0) / most;
@@ -113,8 +118,7 @@ impl Layout<'_> {
             return Vec::new();
         }
         let places = (1..=count as u32).map(|waves| f64::from(waves) * most);
-        let rule = |at| Layer::Line(vec![(at, y.at(0.0)), (at, y.at(1.0))], Stroke::DOTTED);
-        places.filter(|at| x.share(*at) >= 0.0).map(rule).collect()
+        places.filter(|at| x.share(*at) >= 0.0).collect()
     }
 
     fn occupancy(&self, series: &[Series]) -> Plot {
@@ -126,8 +130,7 @@ impl Layout<'_> {
     }
 
     fn error(&self, x: &Axis, series: &[Series], cases: &[&CaseOutcome]) -> Option<Plot> {
-        let errors = cases.iter().filter_map(|case| model_error_pct(case));
-        let reach = errors.map(f64::abs).reduce(f64::max)?;
+        cases.iter().find_map(|case| model_error_pct(case))?;
         let mut layers = Vec::new();
         if self.alone {
             // The errors that a measurement inside the interval would give.
@@ -152,7 +155,7 @@ impl Layout<'_> {
             };
             layers.extend(cases.iter().copied().map(point));
         }
-        Some(Plot { y: Axis::symmetric("Error (%)", reach.max(2.0)), height: 400, layers })
+        Some(Plot { y: Axis::symmetric("Error (%)", self.error_reach), height: 400, layers })
     }
 
     fn points(

@@ -20,9 +20,19 @@ pub fn findings(cases: &[Case], results: &[CaseOutcome]) -> Vec<String> {
         (all, held) if all == held => "The launches do not all overlap.".to_owned(),
         (all, held) => format!("The launches overlap in {} of {all} cases.", all - held),
     };
-    let reasons = serial.iter().filter_map(|(case, result)| reason(case, result));
-    let reasons = if serial.len() <= MOST_SENTENCES { distinct(reasons) } else { Vec::new() };
-    [headline].into_iter().chain(reasons).collect()
+    let reasons: Vec<_> = (serial.iter())
+        .filter_map(|(case, result)| Some((reason(case, result)?, label(result, |_| true))))
+        .collect();
+    let sentence = |reason: &String| {
+        let mut places = reasons.iter().filter(|other| other.0 == *reason).map(|other| &other.1);
+        match (places.next().filter(|place| !place.is_empty()), places.count()) {
+            (None, _) => reason.clone(),
+            (Some(place), 0) => format!("With {place}: {reason}"),
+            (Some(place), more) => format!("With {place}, and {more} more: {reason}"),
+        }
+    };
+    let different = distinct(reasons.iter().map(|(reason, _)| reason));
+    [headline].into_iter().chain(different.into_iter().take(MOST_SENTENCES).map(sentence)).collect()
 }
 
 /// The first launch that runs beside no earlier one for even half of the shorter one's time.
@@ -39,10 +49,8 @@ fn first_held_back(result: &CaseOutcome) -> Option<usize> {
 fn reason(case: &Case, result: &CaseOutcome) -> Option<String> {
     let position = first_held_back(result)?;
     let launch = &result.launches[position];
-    let place = label(result, |_| true);
-    let place = if place.is_empty() { place } else { format!("With {place}: ") };
     let why = launch.waited.as_deref().unwrap_or("the host issued it late");
-    let mut sentence = format!("{place}`{}` starts at {} ({why}).", launch.name, launch.start_us);
+    let mut sentence = format!("`{}` waits ({why}).", launch.name);
     let mut block = case.launches[position].block;
     (block.registers, block.shared) = (launch.registers, launch.shared_bytes);
     // Only among blocks of one shape does one more block an SM make room for the next launch.

@@ -1,6 +1,6 @@
 //! What cutting a grid costs, and how large a problem fits.
 
-use super::{MOST_SENTENCES, for_each_series, time_ratio};
+use super::{MOST_SENTENCES, for_each_series, label, time_ratio};
 use crate::device::Device;
 use crate::error::Result;
 use crate::outcome::CaseOutcome;
@@ -13,7 +13,7 @@ pub fn of_launches(axes: &[String], cases: &[CaseOutcome]) -> Vec<String> {
     if !axes.iter().any(|axis| axis == "launches") {
         return Vec::new();
     }
-    for_each_series(cases, "launches", |series| {
+    let mut findings = for_each_series(cases, "launches", |series| {
         let known: Vec<_> =
             series.iter().filter(|case| case.measured_us.is_some()).copied().collect();
         let compared = if known.len() > 1 { &known } else { series };
@@ -23,13 +23,23 @@ pub fn of_launches(axes: &[String], cases: &[CaseOutcome]) -> Vec<String> {
         let each =
             most.predicted_us.saturating_sub(fewest.predicted_us).scaled(1.0 / f64::from(further));
         Some(format!(
-            "Each further launch adds {each} in the model; the time in {} launches over that in {} \
+            "Each further launch is predicted to add {each}; the time in {} launches over that in {} \
              is {}",
             most.parts,
             fewest.parts,
             time_ratio(most, fewest)
         ))
-    })
+    });
+    let series = |case: &CaseOutcome| label(case, |axis| axis != "launches");
+    let gains = |more: &CaseOutcome| {
+        let is_slower =
+            |fewer: &&CaseOutcome| fewer.parts < more.parts && fewer.low_us > more.high_us;
+        cases.iter().filter(is_slower).any(|fewer| series(fewer) == series(more))
+    };
+    if !cases.iter().any(gains) {
+        findings.insert(0, "In the model, more and shorter launches never save time.".to_owned());
+    }
+    findings
 }
 
 pub fn past_watchdog(cases: &[Case], results: &[CaseOutcome]) -> Option<String> {

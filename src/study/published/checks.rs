@@ -11,7 +11,7 @@ use crate::units::Time;
 use crate::workload::{Launch, Mask, Pattern};
 
 /// Enough for the ends of a 90 % range of single launches.
-const TRIALS: u32 = 60;
+const TRIALS: u32 = 40;
 
 pub fn add(
     experiment: &Experiment,

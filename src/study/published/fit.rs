@@ -16,25 +16,45 @@ use crate::workload::{Kernel, Launch};
 /// A block's time alone, its cost on a saturated SM, and a skipping block's time.
 pub const PARAMETERS_PER_KERNEL: usize = 3;
 /// The same few masks at every step, so that the search sees a smooth function.
-const TRIALS: u32 = 3;
+const TRIALS: u32 = 2;
 /// The relative spread of one launch with a random mask.
 const NOISE: f64 = 0.01;
 /// Each parameter is the logit of its place in its range, and little is known of it beforehand.
 const START: [f64; PARAMETERS_PER_KERNEL] = [0.0, 0.5, -1.0];
 const VAGUE: f64 = 3.0;
+/// Contention that fits no worse than the best by this much is left open by the times.
+const AS_GOOD: f64 = 2.0 * NOISE;
+/// Standard deviations to each end of a 90 % interval.
+const INTERVAL_END: f64 = 1.645;
 
 /// A kernel's parameters. Each thread does the same work at every block size.
 #[derive(Clone, Copy, Debug)]
 struct Parameters {
-    alone: Time,
-    saturated_per_warp: Time,
+    /// A block's time on an SM that holds `warps`.
+    full: Time,
+    warps: u32,
+    /// From 0, where blocks never slow each other, to 1, where an SM does one block's work at a time.
+    contention: f64,
     skip: Time,
 }
 
 impl Parameters {
+    /// The shares of `full` that a block takes alone and that each resident warp adds.
+    fn shares(self) -> (f64, f64) {
+        let (issue, latency) = libm::sincos(self.contention * FRAC_PI_2);
+        (latency, issue / f64::from(self.warps))
+    }
+
     fn model(self, launch: &Launch) -> KernelModel {
-        let saturated = self.saturated_per_warp.scaled(launch.block.warps().into());
-        KernelModel::contended(self.alone, saturated, Some(self.skip))
+        let (alone, per_warp) = self.shares();
+        let saturated = self.full.scaled(per_warp * f64::from(launch.block.warps()));
+        KernelModel::contended(self.full.scaled(alone), saturated, Some(self.skip))
+    }
+
+    /// The logarithm of a block's time on an SM that holds `warps`, against `full`.
+    fn slowdown(self, warps: u32) -> f64 {
+        let (alone, per_warp) = self.shares();
+        libm::log(libm::hypot(alone, per_warp * f64::from(warps)))
     }
 }
 
@@ -43,6 +63,25 @@ struct Fit<'a> {
     refill: Refill,
     kernel: &'a Kernel,
     parameters: Parameters,
+    /// The root mean square of the relative residuals.
+    misfit: f64,
+    /// Other degrees of contention that fit as well.
+    rivals: Vec<Parameters>,
+}
+
+impl Fit<'_> {
+    /// The interval covers the fit's own miss and, at other block sizes, what it leaves open.
+    fn model(&self, launch: &Launch) -> KernelModel {
+        let warps = resident_warps(self.device, launch);
+        let gap =
+            |rival: &Parameters| (rival.slowdown(warps) - self.parameters.slowdown(warps)).abs();
+        let open = self.rivals.iter().map(gap).fold(0.0, f64::max);
+        self.parameters.model(launch).doubted(self.misfit).doubted(open / INTERVAL_END)
+    }
+}
+
+fn resident_warps(device: &Device, launch: &Launch) -> u32 {
+    device.occupancy(&launch.block).blocks_per_sm * launch.block.warps()
 }
 
 /// Every kernel that only published times describe, under every rule that the sweep has.
@@ -64,7 +103,7 @@ impl<'a> Fits<'a> {
     pub fn model(&self, device: &Device, launch: &Launch, refill: Refill) -> Option<KernelModel> {
         let is_its =
             |fit: &&Fit| (fit.refill, fit.kernel, fit.device) == (refill, &launch.kernel, device);
-        self.0.iter().find(is_its).map(|fit| fit.parameters.model(launch))
+        self.0.iter().find(is_its).map(|fit| fit.model(launch))
     }
 }
 
@@ -72,8 +111,9 @@ impl<'a> Fits<'a> {
 struct Target<'a> {
     /// One case for each time.
     timed: Vec<(&'a Case, Time)>,
-    /// A wave's time and its warps on one SM, were all of the fullest case's time work.
-    wave: (Time, u32),
+    /// A wave's time, were all of the fullest case's time work, and its warps on one SM.
+    wave: Time,
+    warps: u32,
 }
 
 /// Skipping is the same code in every kernel, so it may cost no more than it does in the lightest.
@@ -82,18 +122,11 @@ fn fit_kernels<'a>(cases: &[&'a Case], seed: u64) -> Result<Vec<Fit<'a>>> {
     let kernels = distinct(cases.iter().map(|case| &case.launches[0].kernel));
     let mut targets: Vec<_> =
         kernels.into_iter().map(|kernel| Target::of(kernel, cases, seed)).collect::<Result<_>>()?;
-    targets.sort_by_key(|target| target.wave.0);
+    targets.sort_by_key(|target| target.wave);
     let mut fits: Vec<Fit> = Vec::new();
     for target in targets {
-        let case = target.timed[0].0;
-        let dearest_skip =
-            fits.first().map_or(target.wave.0.scaled(0.5), |fit| fit.parameters.skip);
-        fits.push(Fit {
-            device: &case.device,
-            refill: case.refill,
-            kernel: &case.launches[0].kernel,
-            parameters: target.fit(dearest_skip, seed)?,
-        });
+        let dearest_skip = fits.first().map_or(target.wave.scaled(0.5), |fit| fit.parameters.skip);
+        fits.push(target.fit(dearest_skip, seed)?);
     }
     Ok(fits)
 }
@@ -119,37 +152,50 @@ impl<'a> Target<'a> {
             ))
             .remedy("add a [[published]] time for it on that card, or give the launch `timings`"));
         };
-        let block = case.launches[0].block;
-        let resident = case.device.occupancy(&block).blocks_per_sm;
-        let waves = (work / f64::from(resident * case.device.sms)).max(1.0);
-        Ok(Self { timed, wave: (time.scaled(1.0 / waves), resident * block.warps()) })
+        let (device, launch) = (&case.device, &case.launches[0]);
+        let slots = device.occupancy(&launch.block).blocks_per_sm * device.sms;
+        let wave = time.scaled(1.0 / (work / f64::from(slots)).max(1.0));
+        Ok(Self { timed, wave, warps: resident_warps(device, launch) })
     }
 
-    fn fit(&self, dearest_skip: Time, seed: u64) -> Result<Parameters> {
-        let (wave, warps) = self.wave;
+    fn fit(&self, dearest_skip: Time, seed: u64) -> Result<Fit<'a>> {
         let share = |logit: f64| 1.0 / (1.0 + libm::exp(-logit));
-        let parameters = |values: &[f64]| {
+        let at = |values: &[f64]| Parameters {
             // From a quarter of the plain estimate to four times it.
-            let size = libm::exp2(4.0 * share(values[0]) - 2.0);
-            let (issue, latency) = libm::sincos(share(values[1]) * FRAC_PI_2);
-            Parameters {
-                alone: wave.scaled(size * latency),
-                saturated_per_warp: wave.scaled(size * issue / f64::from(warps)),
-                skip: dearest_skip.scaled(share(values[2])),
-            }
+            full: self.wave.scaled(libm::exp2(4.0 * share(values[0]) - 2.0)),
+            warps: self.warps,
+            contention: share(values[1]),
+            skip: dearest_skip.scaled(share(values[2])),
         };
-        let misses = |values: &[f64]| -> Result<Vec<f64>> {
-            let miss = |&(case, time): &(&Case, Time)| {
-                let modelled_us = mean_runtime_us(case, parameters(values), seed)?;
-                Ok(libm::log(modelled_us / time.as_us()) / NOISE)
-            };
-            self.timed.iter().map(miss).collect()
+        // A step that cannot be simulated is a bad fit. If the last one cannot, `misfit` says why.
+        let misses = |values: &[f64]| match self.residuals(at(values), seed) {
+            Ok(residuals) => residuals.iter().map(|residual| residual / NOISE).collect(),
+            Err(_) => vec![1e6; self.timed.len()],
         };
-        // A launch that cannot be simulated is the user's error; a wild step is only a bad fit.
-        misses(&START)?;
-        let lenient = |values: &[f64]| misses(values).unwrap_or(vec![1e6; self.timed.len()]);
         let priors = START.map(|mean| Prior { mean, deviation: VAGUE });
-        Ok(parameters(&least_squares::solve(&priors, &START, lenient).values))
+        let parameters = at(&least_squares::solve(&priors, &START, misses).values);
+        let misfit = self.misfit(parameters, seed)?;
+        let mut rivals = Vec::new();
+        for contention in [0.0, 0.33, 0.67, 0.99] {
+            let rival = Parameters { contention, ..parameters };
+            rivals.extend((self.misfit(rival, seed)? <= misfit + AS_GOOD).then_some(rival));
+        }
+        let case = self.timed[0].0;
+        let (device, refill, kernel) = (&*case.device, case.refill, &case.launches[0].kernel);
+        Ok(Fit { device, refill, kernel, parameters, misfit, rivals })
+    }
+
+    fn residuals(&self, parameters: Parameters, seed: u64) -> Result<Vec<f64>> {
+        let residual = |&(case, time): &(&Case, Time)| {
+            Ok(libm::log(mean_runtime_us(case, parameters, seed)? / time.as_us()))
+        };
+        self.timed.iter().map(residual).collect()
+    }
+
+    fn misfit(&self, parameters: Parameters, seed: u64) -> Result<f64> {
+        let squares =
+            self.residuals(parameters, seed)?.into_iter().map(|residual| residual * residual);
+        Ok((squares.sum::<f64>() / self.timed.len() as f64).sqrt())
     }
 }
 

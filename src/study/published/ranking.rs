@@ -6,8 +6,8 @@ use crate::sim::Refill;
 use crate::study::experiment::{Case, distinct};
 use crate::study::findings::label;
 
-/// A published time is one launch with one random mask, which alone can move it by this much.
-const EXPLAINED_WITHIN_PCT: f64 = 3.0;
+/// A model that misses by more than this is no explanation.
+const UNEXPLAINED_PAST_PCT: f64 = 10.0;
 
 pub struct Hypothesis {
     name: String,
@@ -37,7 +37,8 @@ pub fn hypotheses(cases: &[Case], results: &[CaseOutcome]) -> Vec<Hypothesis> {
         })
         .collect();
     let hypothesis = |name: &String| {
-        let own: Vec<_> = judged.iter().filter(|other| other.0 == *name).collect();
+        let mut own: Vec<_> = judged.iter().filter(|other| other.0 == *name).collect();
+        own.sort_by_key(|(_, case, _)| case.published.as_ref().map(|published| published.row));
         let (_, case, first) = own[0];
         let varies = |axis: &str| own.iter().any(|other| other.2.sweep[axis] != first.sweep[axis]);
         let residual = |(_, _, result): &&(String, &Case, &CaseOutcome)| {
@@ -62,7 +63,7 @@ pub fn hypotheses(cases: &[Case], results: &[CaseOutcome]) -> Vec<Hypothesis> {
 
 pub fn table(hypotheses: &[Hypothesis]) -> Ranking {
     let entry = |hypothesis: &Hypothesis| {
-        let residual = |(place, pct): &(String, f64)| format!("{pct:+.1} % at {place}");
+        let residual = |(place, pct): &(String, f64)| format!("{pct:+.1} % ({place})");
         let residuals: Vec<_> = hypothesis.residuals.iter().map(residual).collect();
         Ranked {
             name: hypothesis.name.clone(),
@@ -71,10 +72,10 @@ pub fn table(hypotheses: &[Hypothesis]) -> Ranking {
             measured: None,
             fitted: hypothesis.is_fitted,
             remark: format!(
-                "{} parameters fitted to these {} times. Residuals: {}",
+                "{} free parameters for {} times. Residuals: {}",
                 hypothesis.free_parameters,
                 residuals.len(),
-                residuals.join("; ").trim_end_matches(" at ")
+                residuals.join("; ").trim_end_matches(" ()")
             ),
         }
     };
@@ -87,33 +88,29 @@ pub fn table(hypotheses: &[Hypothesis]) -> Ranking {
 
 /// `hypotheses` is in order, and not empty.
 pub fn verdict(hypotheses: &[Hypothesis]) -> String {
-    let near = hypotheses.partition_point(|other| other.worst_pct() <= EXPLAINED_WITHIN_PCT);
-    let (explaining, missing) = hypotheses.split_at(near);
-    let miss = |other: &Hypothesis| format!("misses by up to {:.0} %", other.worst_pct());
-    let best = &hypotheses[0];
-    if explaining.is_empty() {
-        let nearest = match missing {
-            [_] => best.name.clone(),
-            _ => format!("the nearest of {} hypotheses ({})", missing.len(), best.name),
+    let (best, others) = (&hypotheses[0], &hypotheses[1..]);
+    let (name, times, worst) = (&best.name, best.residuals.len(), best.worst_pct());
+    if worst > UNEXPLAINED_PAST_PCT {
+        let nearest = match others.len() {
+            0 => name.clone(),
+            others => format!("the nearest of {} hypotheses ({name})", others + 1),
         };
         return format!(
-            "Scheduling does not explain the published times: {nearest} {}.",
-            miss(best)
+            "Scheduling does not explain the published times: {nearest} misses by up to {worst:.0} %."
         );
     }
-    let names: Vec<_> = explaining.iter().map(|other| other.name.as_str()).collect();
-    let (times, parameters) = (best.residuals.len(), best.free_parameters);
-    let mut verdict = format!(
-        "All {times} published times are met within {EXPLAINED_WITHIN_PCT} % by {}",
-        names.join(" and by ")
-    );
-    if let Some(next) = missing.first() {
-        verdict += &format!("; the next best, {}, {}", next.name, miss(next));
+    let mut verdict = format!("The {times} published times are met within {worst:.1} % by {name}");
+    let near = others.partition_point(|other| other.worst_pct() <= UNEXPLAINED_PAST_PCT);
+    for other in &others[..near] {
+        verdict += &format!(", and within {:.1} % by {}", other.worst_pct(), other.name);
+    }
+    if let Some(next) = others.get(near) {
+        verdict += &format!("; the rest miss by {:.0} % or more", next.worst_pct().floor());
     }
     if best.is_fitted {
         verdict += &format!(
-            ". That is a fit of {parameters} free parameters: it shows what is possible, not what \
-             is true"
+            ". Each is a fit of {} free parameters, which shows what is possible and not what is true",
+            best.free_parameters
         );
     }
     verdict + "."

@@ -22,8 +22,6 @@ const NOISE: f64 = 0.01;
 /// Each parameter is the logit of its place in its range, and little is known of it beforehand.
 const START: [f64; PARAMETERS_PER_KERNEL] = [0.0, 0.5, -1.0];
 const VAGUE: f64 = 3.0;
-/// Contention that fits no worse than the best by this much is left open by the times.
-const AS_GOOD: f64 = 2.0 * NOISE;
 /// Standard deviations to each end of a 90 % interval.
 const INTERVAL_END: f64 = 1.645;
 
@@ -65,17 +63,18 @@ struct Fit<'a> {
     parameters: Parameters,
     /// The root mean square of the relative residuals.
     misfit: f64,
-    /// Other degrees of contention that fit as well.
-    rivals: Vec<Parameters>,
+    is_contention_settled: bool,
 }
 
 impl Fit<'_> {
     /// The interval covers the fit's own miss and, at other block sizes, what it leaves open.
     fn model(&self, launch: &Launch) -> KernelModel {
         let warps = resident_warps(self.device, launch);
-        let gap =
-            |rival: &Parameters| (rival.slowdown(warps) - self.parameters.slowdown(warps)).abs();
-        let open = self.rivals.iter().map(gap).fold(0.0, f64::max);
+        let gap = |contention| {
+            let extreme = Parameters { contention, ..self.parameters };
+            (extreme.slowdown(warps) - self.parameters.slowdown(warps)).abs()
+        };
+        let open = if self.is_contention_settled { 0.0 } else { gap(0.0).max(gap(1.0)) };
         self.parameters.model(launch).doubted(self.misfit).doubted(open / INTERVAL_END)
     }
 }
@@ -167,22 +166,32 @@ impl<'a> Target<'a> {
             contention: share(values[1]),
             skip: dearest_skip.scaled(share(values[2])),
         };
-        // A step that cannot be simulated is a bad fit. If the last one cannot, `misfit` says why.
+        // A step that cannot be simulated is a bad fit. The last one is tried again below.
         let misses = |values: &[f64]| match self.residuals(at(values), seed) {
             Ok(residuals) => residuals.iter().map(|residual| residual / NOISE).collect(),
             Err(_) => vec![1e6; self.timed.len()],
         };
         let priors = START.map(|mean| Prior { mean, deviation: VAGUE });
         let parameters = at(&least_squares::solve(&priors, &START, misses).values);
-        let misfit = self.misfit(parameters, seed)?;
-        let mut rivals = Vec::new();
-        for contention in [0.0, 0.33, 0.67, 0.99] {
-            let rival = Parameters { contention, ..parameters };
-            rivals.extend((self.misfit(rival, seed)? <= misfit + AS_GOOD).then_some(rival));
-        }
+        let squares = self.residuals(parameters, seed)?.into_iter().map(|miss| miss * miss);
         let case = self.timed[0].0;
-        let (device, refill, kernel) = (&*case.device, case.refill, &case.launches[0].kernel);
-        Ok(Fit { device, refill, kernel, parameters, misfit, rivals })
+        Ok(Fit {
+            device: &case.device,
+            refill: case.refill,
+            kernel: &case.launches[0].kernel,
+            parameters,
+            misfit: (squares.sum::<f64>() / self.timed.len() as f64).sqrt(),
+            is_contention_settled: self.settles_contention(),
+        })
+    }
+
+    /// Only times of SMs that differ in how full they are can show how blocks slow each other.
+    fn settles_contention(&self) -> bool {
+        let differs = |(case, _): &(&Case, Time)| {
+            !matches!(case.refill, Refill::Greedy | Refill::Static)
+                || resident_warps(&case.device, &case.launches[0]) != self.warps
+        };
+        self.timed.len() >= PARAMETERS_PER_KERNEL && self.timed.iter().any(differs)
     }
 
     fn residuals(&self, parameters: Parameters, seed: u64) -> Result<Vec<f64>> {
@@ -190,12 +199,6 @@ impl<'a> Target<'a> {
             Ok(libm::log(mean_runtime_us(case, parameters, seed)? / time.as_us()))
         };
         self.timed.iter().map(residual).collect()
-    }
-
-    fn misfit(&self, parameters: Parameters, seed: u64) -> Result<f64> {
-        let squares =
-            self.residuals(parameters, seed)?.into_iter().map(|residual| residual * residual);
-        Ok((squares.sum::<f64>() / self.timed.len() as f64).sqrt())
     }
 }
 

@@ -40,7 +40,7 @@ fn mean_error_pct(outcome: &Value) -> f64 {
 #[test]
 fn only_the_drain_rules_can_give_the_block_skip_times() {
     let outcome = run("classic/block-skip");
-    let [fits, unfitted] = list(&outcome["rankings"]) else { panic!("two rankings") };
+    let [fits, unfitted, untimed] = list(&outcome["rankings"]) else { panic!("three rankings") };
     assert_eq!(fits["entries"][0]["name"], "sm-drain");
     assert!(ranked(fits, "sm-drain") < 5.0 && ranked(fits, "tpc-drain") < 8.0);
     assert!(["greedy", "static", "barrier"].iter().all(|rule| ranked(fits, rule) > 15.0));
@@ -53,6 +53,8 @@ fn only_the_drain_rules_can_give_the_block_skip_times() {
     // The fullest of 16 SMs gets about 125 + 1.8 × 10.6 of the 2,000 working blocks.
     assert!((11.0..12.5).contains(&ranked(unfitted, "static")));
     assert!(says(&outcome, "22 % (light) and 35 % (heavy)") && says(&outcome, "only on average"));
+    assert!(untimed["entries"][0]["remark"].as_str().unwrap().contains("threads = 192"));
+    assert!(ranked(untimed, "tpc-drain") > 1.3 * ranked(untimed, "sm-drain"));
 }
 
 #[test]
@@ -64,14 +66,11 @@ fn two_streams_overlap_where_an_sm_holds_a_block_of_each() {
         for case in list(&outcome["cases"]) {
             let fits = case["threads"] == small_block
                 && number(&case["sweep"]["shared_bytes"]) <= half_an_sm;
-            let time = number(
-                case["measured_us"]
-                    .as_f64()
-                    .map_or(&case["predicted_us"], |_| &case["measured_us"]),
-            );
+            let time = case["measured_us"].as_f64().unwrap_or(number(&case["predicted_us"]));
             assert_eq!(number(&case["launches"][1]["start_us"]) < 100.0, fits, "{}", case["sweep"]);
             assert_eq!(time < 1500.0, fits, "{}", case["sweep"]);
         }
+        assert_eq!(outcome["cases"][0]["measured_us"].is_number(), manifest.contains("h100"));
         assert!(says(&outcome, "registers: 1 block per SM") && says(&outcome, "shared_bytes ≤"));
     }
 }
@@ -115,18 +114,23 @@ fn a_grid_in_1_to_100_launches_is_predicted_within_5_per_cent() {
 
 #[test]
 fn an_h100_refills_each_slot_at_once() {
-    assert_eq!(run("classic/h100/block-skip")["rankings"][0]["entries"][0]["name"], "greedy");
-}
-
-#[test]
-fn the_other_h100_counterparts_are_measured() {
-    for name in ["block-skip-by-index", "block-size", "all-pairs", "short-launches"] {
-        let outcome = run(&format!("classic/h100/{name}"));
-        assert!(
-            list(&outcome["cases"]).iter().all(|case| case["measured_us"].is_number()),
-            "{name}"
-        );
-    }
+    let manifest = format!(
+        r#"device = "h100-sxm"
+        measurements = {:?}
+        trials = 5
+        [[launch]]
+        grid = 20000
+        threads = 192
+        body = "chain"
+        skip = {{ pattern = "random", pct = 75 }}
+        [sweep]
+        refill = ["barrier", "sm-drain", "greedy"]"#,
+        repository("results/classic")
+    );
+    let folder = Folder::new();
+    let outcome =
+        folder.write("a.toml", manifest).run(&["run", "a.toml", "--format", "json"]).json();
+    assert!(says(&outcome, "Of 3 refill rules, greedy predicts the measurements best"));
 }
 
 const PUBLISHED: &str = r#"device = "8600-gts"

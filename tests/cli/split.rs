@@ -44,7 +44,7 @@ fn a_mask_balances_gpus_by_their_live_blocks() {
     let lines: Vec<_> = csv.lines().collect();
     assert!(lines[0].starts_with("gpu,grid_x,grid_y,grid_z,offset,count,"));
     assert!(lines[1].starts_with("0,50,1,1,0,1600,") && lines[2].starts_with("1,950,1,1,1600,"));
-    split(&folder, &arguments.replace("32000", "64000")).fails(2, &["1,000 blocks", "2,000"]);
+    split(&folder, &arguments.replace("32000", "64000")).fails(2, &["1,000 costs", "2,000 blocks"]);
 }
 
 #[test]

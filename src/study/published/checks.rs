@@ -1,5 +1,7 @@
 //! What a fit to published times leaves open, tried by simulation.
 
+use std::collections::BTreeMap;
+
 use super::Fits;
 use crate::error::Result;
 use crate::outcome::{CaseOutcome, Outcome, Ranked, Ranking};
@@ -36,7 +38,7 @@ pub fn add(
         findings.extend(inexact_count(case, fits, experiment.seed)?);
         outcome.rankings.push(ranking);
     }
-    findings.extend(most_telling(&outcome.cases));
+    outcome.rankings.extend(most_telling(&outcome.cases));
     outcome.findings.extend(findings);
     Ok(())
 }
@@ -67,7 +69,7 @@ fn unfitted(experiment: &Experiment, case: &Case, skip_pct: f64) -> Result<Ranki
             interval: Some((low, high)),
             measured: None,
             fitted: false,
-            remark: format!("{TRIALS} random masks; equal block times, free skips"),
+            remark: format!("{TRIALS} masks, {skip_pct} % skipped"),
         })
     };
     let rules = distinct(experiment.cases.iter().map(|case| case.refill));
@@ -136,29 +138,29 @@ fn inexact_count(case: &Case, fits: &Fits, seed: u64) -> Result<Option<String>> 
     )))
 }
 
-/// The case with no published time on which the rules differ most.
-fn most_telling(results: &[CaseOutcome]) -> Option<String> {
-    let place = |result: &CaseOutcome| label(result, |axis| axis != "refill");
-    let open: Vec<_> = (results.iter().filter(|result| !result.published))
-        .map(|result| (place(result), result))
-        .collect();
-    let extremes = |place| {
-        let rules = || open.iter().filter(|other| other.0 == place).map(|other| other.1);
-        let time = |result: &&CaseOutcome| result.predicted_us;
-        Some((rules().min_by_key(time)?, rules().max_by_key(time)?))
-    };
+/// Each rule's prediction for the case with no published time on which they differ most.
+fn most_telling(results: &[CaseOutcome]) -> Option<Ranking> {
+    let mut places = BTreeMap::<String, Vec<&CaseOutcome>>::new();
+    for result in results.iter().filter(|result| !result.published) {
+        places.entry(label(result, |axis| axis != "refill")).or_default().push(result);
+    }
+    places.retain(|_, rules| rules.len() > 1);
+    places.values_mut().for_each(|rules| rules.sort_by_key(|result| result.predicted_us));
     let gap =
-        |(fast, slow): &(&CaseOutcome, &CaseOutcome)| slow.predicted_us.ratio(fast.predicted_us);
-    let (fast, slow) = (distinct(open.iter().map(|other| other.0.clone())).into_iter())
-        .filter_map(extremes)
-        .filter(|(fast, slow)| fast.refill != slow.refill)
-        .max_by(|a, b| gap(a).total_cmp(&gap(b)))?;
-    Some(format!(
-        "The rules' predictions differ most at {}: from {} ({}) to {} ({}).",
-        place(fast),
-        fast.predicted_us,
-        fast.refill.name(),
-        slow.predicted_us,
-        slow.refill.name()
-    ))
+        |rules: &[&CaseOutcome]| rules[rules.len() - 1].predicted_us.ratio(rules[0].predicted_us);
+    let (place, rules) = places.iter().max_by(|a, b| gap(a.1).total_cmp(&gap(b.1)))?;
+    let ms = |time: Time| time.as_us() / 1e3;
+    let entry = |result: &&CaseOutcome| Ranked {
+        name: result.refill.name().to_owned(),
+        value: ms(result.predicted_us),
+        interval: Some((ms(result.low_us), ms(result.high_us))),
+        measured: None,
+        fitted: false,
+        remark: place.clone(),
+    };
+    Some(Ranking {
+        title: "The untimed case on which the rules differ most".to_owned(),
+        quantity: "Runtime (ms)".to_owned(),
+        entries: rules.iter().map(entry).collect(),
+    })
 }

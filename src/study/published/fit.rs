@@ -67,9 +67,12 @@ struct Fit<'a> {
 }
 
 impl Fit<'_> {
-    /// The interval covers the fit's own miss and, at other block sizes, what it leaves open.
+    /// At another block size, the interval covers the fit's own miss and what it leaves open.
     fn model(&self, launch: &Launch) -> KernelModel {
         let warps = resident_warps(self.device, launch);
+        if warps == self.parameters.warps {
+            return self.parameters.model(launch);
+        }
         let gap = |contention| {
             let extreme = Parameters { contention, ..self.parameters };
             (extreme.slowdown(warps) - self.parameters.slowdown(warps)).abs()

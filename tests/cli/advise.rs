@@ -117,6 +117,16 @@ fn the_manifest_from_each_kind_of_file_runs_as_it_is() {
 }
 
 #[test]
+fn a_kernel_shorter_than_a_launch_still_fits() {
+    let folder = Folder::new();
+    let trace = std::fs::read_to_string(repository("tests/data/inspect/nsys-gpu-trace.csv"));
+    folder.write("trace.csv", trace.unwrap().replace("18000", "2500"));
+    folder.run(&["inspect", "trace.csv", "--name", "step", "--manifest", "a.toml"]).succeeds();
+    let answer = folder.run(&["advise", "a.toml", "--format", "json"]).json();
+    assert_near(&remedy(&answer["scenarios"][0], "as-is")["predicted_us"], 3.0 + 2.5, 0.05);
+}
+
+#[test]
 fn scoring_needs_measurements() {
     let folder = Folder::new();
     folder.write("a.toml", manifest("grid = 100\nblock_us = 5"));

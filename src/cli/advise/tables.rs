@@ -67,8 +67,8 @@ pub fn text(scenarios: &[Scenario], outcome: &Outcome) -> String {
             .lower_bound
             .map(|bound| format!(" Lower bound: {bound}, for the live work spread evenly."));
         lines.push(format!(
-            "{:.1} % of the blocks skip.{}",
-            scenario.skip_pct,
+            "{} % of the blocks skip.{}",
+            Cell::from((scenario.skip_pct * 100.0).round() / 100.0).shown(),
             bound.unwrap_or_default()
         ));
     }

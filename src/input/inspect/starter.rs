@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::input::text::{self, excerpt};
 use crate::input::{device_file, mask, toml_file};
 use crate::shape::{BlockShape, Dim3};
-use crate::units::Bytes;
+use crate::units::{Bytes, Time};
 
 /// What stands in for figures that the file lacks. Each is listed among the manifest's assumptions.
 const THREADS: u32 = 128;
@@ -46,6 +46,7 @@ impl Starter {
         let mask =
             mask.map(|mask| Ok((relative(mask.path, manifest)?, mask.ones_skip))).transpose()?;
 
+        let kernel = Sighting { time: draft.event_timed(kernel.time, &device), ..kernel };
         let device = draft.device_key(&device);
         let cost = draft.cost(&kernel, grid, block, mask.as_ref());
         let skip = match &mask {
@@ -155,6 +156,20 @@ impl Draft<'_> {
         BlockShape::new(threads, registers, shared)
     }
 
+    /// A profiler leaves out the launch itself, which the model counts. Where the time is so short
+    /// that no model could fit it, the launch is added.
+    fn event_timed(&mut self, profiled: Option<Time>, device: &Device) -> Option<Time> {
+        let timing = &device.timing;
+        let floor = Time::from_us(timing.launch_floor_us.value);
+        let least = floor + Time::from_ns(timing.flag_load_ns.value + timing.turnaround_ns.value);
+        let time = profiled.filter(|time| *time > Time::ZERO)?;
+        if time > least {
+            return Some(time);
+        }
+        self.assumptions.push(format!("{floor} for launching is added to the profiler's {time}."));
+        Some(time + floor)
+    }
+
     /// A preset's name, or that of a device file written beside the manifest.
     fn device_key(&mut self, device: &Device) -> String {
         match Device::preset(device.name()) {
@@ -170,7 +185,7 @@ impl Draft<'_> {
         block: BlockShape,
         mask: Option<&(String, bool)>,
     ) -> String {
-        let Some(time) = kernel.time.filter(|time| time.as_ps() > 0) else {
+        let Some(time) = kernel.time else {
             return format!(
                 "block_us = {}",
                 self.or_assume(None, BLOCK_US, "A block's time in µs")

@@ -1,7 +1,7 @@
 //! Which column of a timings table holds what.
 
 use crate::error::{Error, Result};
-use crate::input::table::{Heading, bytes_in, microseconds_in};
+use crate::input::table::{Heading, Row, bytes_in, microseconds_in};
 use crate::input::text::excerpt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +78,19 @@ pub fn is_header(cells: &[String]) -> bool {
     let is_prose = cells.iter().any(|cell| cell.parse::<f64>().is_ok() || cell.ends_with(':'));
     let fields = NAMES.iter().filter(|(field, ..)| named(*field)).count();
     !cells[0].starts_with('#') && fields >= if is_prose { 6 } else { 3 }
+}
+
+/// The headings with the units in `below` added, if that row holds units and no numbers.
+pub fn with_units(header: &Row, below: &Row) -> Option<Vec<String>> {
+    let unit = |cell: &str| Heading::of(cell).unit;
+    let has_number =
+        below.cells.iter().any(|cell| cell.contains(|mark: char| mark.is_ascii_digit()));
+    let is_units = !has_number && below.cells.iter().any(|cell| !unit(cell).is_empty());
+    let heading = |(column, name): (usize, &String)| match unit(name).is_empty() {
+        true => format!("{name} {}", unit(below.cell(column))),
+        false => name.clone(),
+    };
+    is_units.then(|| header.cells.iter().enumerate().map(heading).collect())
 }
 
 impl Columns {

@@ -57,13 +57,21 @@ fn parse(text: &str, path: &Path) -> Result<TimingsTable> {
     })?;
     let header = table.header.clone();
     let at_line = |line: u64| move |error: Error| error.at(format_args!("line {line}"));
-    let columns = Columns::of(&header.cells).map_err(at_line(header.line))?;
     let most_rows = MOST_ROWS.min(MOST_CELLS / header.cells.len());
-    let rows: Vec<Row> = table.by_ref().take(most_rows + 1).collect::<Result<_>>()?;
+    let mut rows: Vec<Row> = table.by_ref().take(most_rows + 1).collect::<Result<_>>()?;
     if rows.len() > most_rows {
         let cause = format!("more than {} rows of this width", grouped(most_rows as u64));
         return Err(Error::bad_input(cause).remedy("give each kernel a table of its own"));
     }
+
+    let headings = match rows.first().and_then(|first| columns::with_units(&header, first)) {
+        Some(headings) => {
+            rows.remove(0);
+            headings
+        }
+        None => header.cells.clone(),
+    };
+    let columns = Columns::of(&headings).map_err(at_line(header.line))?;
 
     let mut reader = Reader::new(path);
     reader.warn_of_absent(&columns);
@@ -104,13 +112,21 @@ struct Reader<'a> {
     path: &'a Path,
     /// By the file's name as written, whether ones skip, and the number of blocks.
     masks: HashMap<(String, bool, u64), Arc<[Run]>>,
+    /// Each kernel's name as first written, by that name in lower case.
+    kernels: HashMap<String, String>,
     files: Vec<PathBuf>,
     warnings: Vec<String>,
 }
 
 impl<'a> Reader<'a> {
     fn new(path: &'a Path) -> Self {
-        Self { path, masks: HashMap::new(), files: vec![path.to_owned()], warnings: Vec::new() }
+        Self {
+            path,
+            masks: HashMap::new(),
+            kernels: HashMap::new(),
+            files: vec![path.to_owned()],
+            warnings: Vec::new(),
+        }
     }
 
     fn warn(&mut self, warning: String) {
@@ -168,7 +184,7 @@ impl<'a> Reader<'a> {
                     let error = Error::bad_input("no name is given").remedy("name it in every row");
                     return Err(cells.at(Field::Kernel, error));
                 }
-                name => name.unwrap_or("kernel").to_owned(),
+                name => self.kernel(name.unwrap_or("kernel")),
             };
         let registers = match cells.count(Field::Registers)? {
             None if cells.columns.position(Field::Registers).is_some() => {
@@ -197,6 +213,16 @@ impl<'a> Reader<'a> {
             time: cells.time()?,
             bytes_per_block: cells.bytes(Field::BytesPerBlock)?,
         })
+    }
+
+    fn kernel(&mut self, written: &str) -> String {
+        let first =
+            self.kernels.entry(written.to_lowercase()).or_insert_with(|| written.into()).clone();
+        if first != written {
+            let [first, written] = [&first, written].map(text::excerpt);
+            self.warn(format!("`{written}` is taken to be the kernel `{first}`"));
+        }
+        first
     }
 
     fn pattern(&mut self, cells: &Cells, grid: Dim3) -> Result<Pattern> {

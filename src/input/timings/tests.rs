@@ -38,6 +38,8 @@ fn tables_as_people_save_them_mean_the_same() {
         "| kernel | threads | registers | shared | blocks | skip_fraction | time |\n|---|--:|\n\
          | moe | 256 | 26 | 2048 B | 1 | 0 | 21.4 µs |\n| moe | 256 | 26 | 2048 | 20 000 | 0 | 2.6845ms |\n\
          | moe | 256 | 26 | 2048 | 20_000 | 0.995 | - |\n",
+        &CLEAN.replace("time_us\n", "time\n,,,B,,%,,[µs]\n"),
+        &CLEAN.replace("4\nmoe", "4\nMoE"),
         &CLEAN.replace("99.5,,\n", "99.5\nmoe,256,26\n"),
     ] {
         assert_eq!(meaning(text), meaning(CLEAN), "{text}");

@@ -66,6 +66,9 @@ pub fn search(what_if: &WhatIf, scenario: &mut Scenario) -> Result<()> {
             Change::Remedy(remedy) => remedy,
         };
         let pays = |pct: f64| {
+            if pct == own_pct {
+                return Ok(choice.speedup.value > 1.0 + NOISE);
+            }
             let rung = LADDER.iter().position(|rung| *rung == pct);
             let before = rung.map_or_else(|| as_is(pct), |rung| Ok(on_ladder[rung]))?;
             Ok(before.ratio(what_if.time_at(pct, remedy)?) > 1.0 + NOISE)
@@ -75,15 +78,18 @@ pub fn search(what_if: &WhatIf, scenario: &mut Scenario) -> Result<()> {
     })
 }
 
-/// A remedy may pay in the middle and at neither end, so the crossing nearest `own_pct` is given.
+/// Whole waves make a remedy pay in patches, so the crossing nearest `own_pct` is given. That is
+/// a rung too, so that the answer agrees with the launch's own speed-up.
 fn nearest_crossing(own_pct: f64, pays: impl Fn(f64) -> Result<bool>) -> Result<BreakEven> {
-    let paying = LADDER.into_iter().map(&pays).collect::<Result<Vec<_>>>()?;
-    let crossings = (1..LADDER.len()).filter(|&rung| paying[rung - 1] != paying[rung]);
-    let own_rung = LADDER.partition_point(|&pct| pct <= own_pct);
-    let Some(rung) = crossings.min_by_key(|rung| rung.abs_diff(own_rung)) else {
+    let mut ladder = [&LADDER[..], &[own_pct]].concat();
+    ladder.sort_unstable_by(f64::total_cmp);
+    let paying = ladder.iter().copied().map(&pays).collect::<Result<Vec<_>>>()?;
+    let crossings = (1..ladder.len()).filter(|&rung| paying[rung - 1] != paying[rung]);
+    let own_rung = ladder.partition_point(|&pct| pct < own_pct);
+    let Some(rung) = crossings.min_by_key(|rung| (2 * rung - 1).abs_diff(2 * own_rung)) else {
         return Ok(if paying[0] { BreakEven::Always } else { BreakEven::Never });
     };
-    let (mut low, mut high) = (LADDER[rung - 1], LADDER[rung]);
+    let (mut low, mut high) = (ladder[rung - 1], ladder[rung]);
     for _ in 0..HALVINGS {
         let middle = (low + high) / 2.0;
         if pays(middle)? == paying[rung] { high = middle } else { low = middle }
@@ -101,8 +107,9 @@ mod tests {
     fn the_crossing_nearest_the_launchs_own_percentage_is_found() {
         let within =
             |low: f64, high: f64, own| nearest_crossing(own, |pct| Ok(low < pct && pct < high));
-        assert_eq!(within(82.0, 99.5, 60.0), Ok(BreakEven::Above(82.0)));
+        assert_eq!(within(82.0, 99.5, 75.0), Ok(BreakEven::Above(82.0)));
         assert_eq!(within(82.0, 99.5, 99.0), Ok(BreakEven::Below(99.5)));
+        assert_eq!(within(58.0, 70.0, 60.0), Ok(BreakEven::Above(58.0)));
         assert_eq!(within(-1.0, 101.0, 60.0), Ok(BreakEven::Always));
         assert_eq!(within(101.0, 102.0, 60.0), Ok(BreakEven::Never));
     }

@@ -1,0 +1,121 @@
+//! Runtimes that can be worked out on paper.
+
+use super::*;
+
+#[test]
+fn equal_blocks_take_whole_waves() {
+    // 132 SMs hold 8 blocks each.
+    for (blocks, waves) in [(1, 1.0), (1056, 1.0), (1057, 2.0), (5280, 5.0), (5281, 6.0)] {
+        let time = |device| runtime_us(&device, launch(blocks, 256), &fixed(500.0));
+        assert_eq!(time(instant(h100())), 500.0 * waves);
+        assert_near(time(h100()), 500.0 * waves, 0.01);
+    }
+}
+
+#[test]
+fn empty_launches_take_the_floor_and_a_gap_each() {
+    let mut device = h100();
+    device.timing.flag_load_ns.value = 0.0;
+    let (floor, gap) = (device.timing.launch_floor_us.value, device.timing.launch_gap_us.value);
+    for count in [1, 100] {
+        let launches = vec![launch(1, 32).all_skipping(); count];
+        let forecast = scene(&device, &launches, &fixed(1.0)).forecast(Some(16)).unwrap();
+        assert_near(forecast.median.as_us(), floor + gap * (count - 1) as f64, 0.08);
+    }
+}
+
+#[test]
+fn a_million_skips_take_the_longer_of_dispatching_them_and_holding_their_slots() {
+    let device = h100();
+    let timing = &device.timing;
+    let hold_ns = timing.turnaround_ns.value + timing.flag_load_ns.value;
+    // Shared memory sets the blocks on an SM. The last figure was measured on the card.
+    for (kib, resident, measured_us) in [
+        (200, 1.0, 2905.0),
+        (100, 2.0, 1464.0),
+        (50, 4.0, 748.0),
+        (26, 8.0, 606.0),
+        (0, 32.0, 606.0),
+    ] {
+        let skips = launch(1_000_000, 32).with_shared_kib(kib).all_skipping();
+        let time = runtime_us(&device, skips, &fixed(1.0));
+        assert_near(time, 1e3 * timing.dispatch_ns.value.max(hold_ns / (132.0 * resident)), 0.03);
+        assert_near(time, measured_us, 0.05);
+    }
+}
+
+/// Six SMs in three TPCs, two slots each. One block takes 10, and the 239 after it take 1.
+#[test]
+fn each_refill_rule_idles_its_own_share_of_the_slots() {
+    let (device, model) = (instant(resized("h100-sxm", 6)), fixed(1.0));
+    let launches = [launch(240, 1024).led_by(10.0)];
+    // The short blocks done when the long one ends; the rest then go twelve at a time.
+    let after = |done: u32| 10 + (239 - done).div_ceil(12);
+    for (refill, expected) in [
+        (Refill::Greedy, after(11 + 9 * 11)),
+        (Refill::SmDrain, after(11 + 9 * 10)),
+        (Refill::TpcDrain, after(11 + 9 * 8)),
+        (Refill::Barrier, after(11)),
+        // The long block's SM is dealt 39 short ones, and has done ten of them by then.
+        (Refill::Static, 10 + 29u32.div_ceil(2)),
+    ] {
+        let time = Scene { refill, ..scene(&device, &launches, &model) }.runtime(0).unwrap();
+        assert_eq!(time.as_us(), f64::from(expected), "{refill:?}");
+    }
+}
+
+#[test]
+fn a_stride_that_matches_the_period_gives_one_block_all_the_work() {
+    let device = instant(resized("h100-sxm", 4));
+    let periodic = launch(800, 1024).masked(Pattern::Period { period: 8, live: 1 });
+    let time = |schedule| runtime_us(&device, periodic.clone().scheduled(schedule), &fixed(1.0));
+    assert_eq!(time(Schedule::GridStride), 100.0);
+    // 100 working items over eight slots.
+    assert_eq!([time(Schedule::AtomicQueue), time(Schedule::Hardware)], [13.0, 13.0]);
+}
+
+#[test]
+fn persistent_blocks_skip_at_the_pace_of_their_loads_or_of_their_counter() {
+    let device = h100();
+    let timing = &device.timing;
+    let time = |schedule, kib| {
+        let skips = launch(1_000_000, 32).with_shared_kib(kib).all_skipping();
+        runtime_us(&device, skips.scheduled(schedule), &fixed(1.0))
+    };
+    assert_near(time(Schedule::GridStride, 200), 1e3 * timing.flag_load_ns.value / 132.0, 0.05);
+    assert_near(time(Schedule::AtomicQueue, 200), 1e3 * timing.queue_step_ns.value / 132.0, 0.05);
+    assert_near(time(Schedule::AtomicQueue, 0), 1e3 * timing.atomic_interval_ns.value, 0.02);
+}
+
+#[test]
+fn a_saturated_resource_sets_the_throughput() {
+    let device = instant(resized("h100-sxm", 4));
+    for limit in LIMITS {
+        let model = limited(&device, limit, 10.0);
+        assert_near(runtime_us(&device, launch(1, 128), &model), 10.0, 0.02);
+        // One block of eight warps saturates an SM's share, and each SM gets 200.
+        assert_near(runtime_us(&device, launch(800, 256), &model), 2000.0, 0.05);
+    }
+}
+
+#[test]
+fn a_lone_large_block_has_the_whole_chips_bandwidth_but_only_one_sm() {
+    let device = instant(resized("h100-sxm", 16));
+    let time = |limit| runtime_us(&device, launch(1, 1024), &limited(&device, limit, 10.0));
+    assert_near(time(Limit::Chip), 10.0, 0.02);
+    assert_near(time(Limit::Sm), 40.0, 0.02);
+}
+
+#[test]
+fn two_launches_add_up_on_one_resource_and_overlap_on_two() {
+    let device = instant(resized("h100-sxm", 4));
+    // Each takes half of every SM, and 40 µs on its own.
+    let (first, second) = (launch(16, 256), launch(16, 256).on_stream(1));
+    for (one, other) in (0..3).flat_map(|one| (0..3).map(move |other| (one, other))) {
+        let models = [one, other].map(|at| limited(&device, LIMITS[at], 10.0));
+        let launches = vec![(&first, &models[0]), (&second, &models[1])];
+        let both = Scene { device: &device, launches, refill: Refill::Greedy, seed: 1 };
+        let expected = if one == other { 80.0 } else { 40.0 };
+        assert_near(both.runtime(0).unwrap().as_us(), expected, 0.06);
+    }
+}

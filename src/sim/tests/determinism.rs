@@ -1,0 +1,48 @@
+//! A forecast depends on its seed, and on nothing else.
+
+use super::*;
+
+fn noisy() -> [Launch; 2] {
+    let sparse = launch(1500, 128).masked(Pattern::Random { pct: 95.0 });
+    [sparse.clone(), sparse.on_stream(1).scheduled(Schedule::AtomicQueue)]
+}
+
+#[test]
+fn any_number_of_threads_gives_the_same_bits() {
+    let (device, launches) = (resized("h100-sxm", 9), noisy());
+    let model = limited(&device, Limit::Scheduler, 5.0);
+    for trials in [None, Some(37)] {
+        let [one, two, seven] = [1, 2, 7].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| scene(&device, &launches, &model).forecast(trials).unwrap())
+        });
+        assert!(one.low < one.high);
+        assert_eq!(one, two);
+        assert_eq!(one, seven);
+    }
+}
+
+#[test]
+fn further_trials_keep_the_earlier_ones_and_another_seed_does_not() {
+    let (device, launches, model) = (resized("h100-sxm", 9), noisy(), fixed(5.0));
+    let trials = |seed, count| {
+        Scene { seed, ..scene(&device, &launches, &model) }.forecast(Some(count)).unwrap().trials
+    };
+    let many = trials(1, 1100);
+    assert_eq!(many.len(), 1100);
+    assert_eq!(trials(1, 5), many[..5]);
+    assert_ne!(trials(2, 5), many[..5]);
+}
+
+#[test]
+#[ignore = "known fault: a widely spread scene stops after too few trials"]
+fn trials_stop_once_the_median_is_well_inside_its_interval() {
+    let (device, model) = (resized("h100-sxm", 9), fixed(50.0));
+    let mut uneven = [launch(40, 1024)];
+    uneven[0].mask.costs = crate::workload::Costs::Exponential;
+    let [adaptive, long] =
+        [None, Some(1000)].map(|trials| scene(&device, &uneven, &model).forecast(trials).unwrap());
+    assert!(adaptive.trials.len() < long.trials.len());
+    let miss = (adaptive.median.as_us() - long.median.as_us()).abs();
+    assert!(miss < 0.25 * (long.high.as_us() - long.low.as_us()), "{miss}");
+}

@@ -58,7 +58,7 @@ impl Device {
     }
 
     /// The device-file keys of the constants that were neither measured nor published.
-    pub(crate) fn assumed_constants(&self) -> Vec<String> {
+    pub fn assumed_constants(&self) -> Vec<String> {
         let Sources { sms, clock, memory, bandwidth, l2, watchdog } = self.sources;
         let specs = [
             ("sms", sms),

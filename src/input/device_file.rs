@@ -10,7 +10,7 @@ use crate::device::{Description, Device, SmLimits, Source};
 use crate::error::Result;
 use crate::units::Bytes;
 
-const LARGEST_FILE: Bytes = Bytes::new(1 << 20);
+pub const LARGEST_FILE: Bytes = Bytes::new(1 << 20);
 
 /// A preset, or the device file at a path relative to the folder `relative_to`.
 pub fn load(name_or_path: &str, relative_to: &Path) -> Result<Device> {

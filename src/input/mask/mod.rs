@@ -15,7 +15,7 @@ use crate::workload::Run;
 /// A billion blocks in `numpy.savetxt`'s default format take 25 GB.
 const LARGEST_FILE: Bytes = Bytes::new(32 << 30);
 const MOST_RUNS: usize = 100_000_000;
-const LARGEST_COST: f64 = 1e6;
+pub const LARGEST_COST: f64 = 1e6;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct MaskFile {

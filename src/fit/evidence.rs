@@ -10,8 +10,12 @@ use crate::units::Time;
 use crate::workload::{Launch, Tally};
 
 /// How closely the model is expected to follow a timing: a share of it, plus the timer's noise.
-const TOLERANCE: f64 = 0.004;
-const TOLERANCE_US: f64 = 0.2;
+const TOLERANCE: f64 = 0.002;
+const TOLERANCE_US: f64 = 0.1;
+/// The further share of one wave: the order in which its blocks end is only roughly modelled.
+const LAST_WAVE_TOLERANCE: f64 = 0.015;
+/// The same where the last wave is not full, and chance decides how evenly it lands.
+const RAGGED_WAVE_TOLERANCE: f64 = 0.12;
 /// The further share for a partly skipped launch, whose time depends on chance.
 const CHANCE_TOLERANCE: f64 = 0.015;
 /// The most timings of each kind that a fit uses. Beyond it, they are thinned evenly.
@@ -25,6 +29,8 @@ pub struct Row<'a> {
     pub time: Time,
     pub tally: Tally,
     pub blocks_per_sm: u32,
+    /// The waves that its working blocks would fill.
+    pub waves: f64,
     pub plan: Plan<'a>,
 }
 
@@ -32,7 +38,11 @@ impl Row<'_> {
     /// The standard deviation of the logarithm of its time about the model's.
     pub fn tolerance(&self) -> f64 {
         let partly = self.tally.live > 0 && self.tally.live < self.tally.blocks;
-        TOLERANCE + TOLERANCE_US / self.time.as_us() + CHANCE_TOLERANCE * f64::from(partly)
+        let ragged = self.waves > 1.0 && self.waves.fract() > 0.0;
+        let last_wave =
+            if ragged { RAGGED_WAVE_TOLERANCE } else { LAST_WAVE_TOLERANCE } / self.waves.max(1.0);
+        let chance = CHANCE_TOLERANCE * f64::from(partly);
+        TOLERANCE + TOLERANCE_US / self.time.as_us() + last_wave + chance
     }
 
     /// The logarithm of `simulated` over its time.
@@ -50,6 +60,8 @@ impl Row<'_> {
 pub struct Evidence<'a> {
     pub device: &'a Device,
     pub seed: u64,
+    /// In a block of the first timing as given.
+    pub first_warps: u32,
     /// Launches with working blocks, and launches with none; each in rising order of size.
     pub working: Vec<Row<'a>>,
     pub idle: Vec<Row<'a>>,
@@ -68,21 +80,20 @@ impl<'a> Evidence<'a> {
         let repeats = |a: &_, b: &_| size(a) == size(b) && a.1.launch.mask == b.1.launch.mask;
         for same in sorted.chunk_by(repeats) {
             let (tally, launch) = (same[0].0, &same[0].1.launch);
+            let plan = Plan::new(device, &[launch], Refill::Greedy, seed)?;
+            let blocks_per_sm = device.occupancy(&launch.block).blocks_per_sm;
             let row = Row {
                 launch,
                 time: median(same.iter().map(|seen| seen.1.time)).max(Time::from_ns(1.0)),
                 tally,
-                plan: Plan::new(device, &[launch], Refill::Greedy, seed)?,
-                blocks_per_sm: device.occupancy(&launch.block).blocks_per_sm,
+                blocks_per_sm,
+                waves: tally.live as f64 / f64::from(device.sms * blocks_per_sm),
+                plan,
             };
             if tally.live > 0 { &mut working } else { &mut idle }.push(row);
         }
-        Ok(Self { device, seed, working: thinned(working), idle: thinned(idle) })
-    }
-
-    /// The waves that a row's working blocks would fill.
-    pub fn waves(&self, row: &Row<'_>) -> f64 {
-        row.tally.live as f64 / f64::from(self.device.sms * row.blocks_per_sm)
+        let first_warps = observations.first().map_or(1, |first| first.launch.block.warps());
+        Ok(Self { device, seed, first_warps, working: thinned(working), idle: thinned(idle) })
     }
 }
 

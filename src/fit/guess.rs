@@ -14,29 +14,39 @@ use crate::units::Time;
 /// The load of a full device on a resource that the kernel leans on, and the doubt in its logarithm.
 const FULL_LOAD: f64 = 4.0;
 const FULL_LOAD_DOUBT: f64 = 1.0;
+/// An SM's shared resources are sized for many warps, so a few seldom saturate them.
+const SM_LOAD_DOUBT: f64 = 0.6;
 /// Knees, less 1. Issue slots run out abruptly; queues for memory grow gradually.
-const SCHEDULER_KNEE: f64 = 5.0;
+const SCHEDULER_KNEE: f64 = 7.0;
 const SM_KNEE: f64 = 2.5;
-const CHIP_KNEE: f64 = 2.0;
-const KNEE_DOUBT: f64 = 0.6;
+const CHIP_KNEE: f64 = 1.0;
+const KNEE_DOUBT: f64 = 0.5;
 /// From traces of an H100: a scheduler's three or four oldest warps finish together.
 const FAVOURED_WARPS: f64 = 3.5;
 const FAVOURED_DOUBT: f64 = 0.2;
+/// The log odds of starvation. Only partly skipped timings show it, and it is mostly all or nothing.
+const STARVATION: f64 = 2.0;
+const STARVATION_DOUBT: f64 = 3.0;
+/// The log odds of seniority at an SM's resource.
+const SENIORITY: f64 = -1.2;
+const SENIORITY_DOUBT: f64 = 0.7;
 /// Absorbed traffic, as a share of L2.
 const ABSORBED: f64 = 0.15;
 const ABSORBED_DOUBT: f64 = 0.15;
 const WARM_UP_DOUBT_US: f64 = 0.2;
-/// As a share of a full wave's time.
-const WAVE_WARM_UP_DOUBT: f64 = 0.02;
+/// A share of a full wave's time, and the doubt in its logarithm.
+const WAVE_WARM_UP: f64 = 0.015;
+const WAVE_WARM_UP_DOUBT: f64 = 1.3;
 const UNHINDERED_DOUBT: f64 = 2.0;
 /// The share of its stated bandwidth that DRAM delivers, and the doubt in a profiler's bytes.
 const DRAM_EFFICIENCY: f64 = 0.88;
 const HINT_DOUBT: f64 = 0.08;
-/// The prior odds of a guess fall by this factor for each resource beyond the first.
-const FURTHER_RESOURCE: f64 = 0.4;
-const SCHEDULER_ODDS: f64 = 1.0;
+/// The prior odds of a guess fall by this factor for each resource that it names.
+const FURTHER_RESOURCE: f64 = 0.25;
+/// And they are weighed by how often kernels lean on each.
+const SCHEDULER_ODDS: f64 = 3.0;
 const SM_ODDS: f64 = 1.0;
-const CHIP_ODDS: f64 = 1.0;
+const CHIP_ODDS: f64 = 0.8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Resource {
@@ -50,7 +60,7 @@ enum Parameter {
     /// The logarithm of microseconds.
     Unhindered,
     WarmUp,
-    /// The further warm-up of a full device, in microseconds.
+    /// The logarithm of the further warm-up of a full device, in microseconds.
     WaveWarmUp,
     /// The logarithm of a full device's load.
     Load(Resource),
@@ -58,6 +68,8 @@ enum Parameter {
     Traffic,
     Knee(Resource),
     Favoured,
+    Starvation,
+    Seniority,
     Absorbed,
 }
 
@@ -110,20 +122,25 @@ impl<'a> Guess<'a> {
         };
         add(Parameter::Unhindered, libm::log(unhindered), UNHINDERED_DOUBT, None);
         add(Parameter::WarmUp, 0.0, WARM_UP_DOUBT_US, None);
-        add(Parameter::WaveWarmUp, 0.0, WAVE_WARM_UP_DOUBT * unhindered * full_load, None);
+        let (first, all_warps) = (&evidence.working[0], f64::from(device.arch.warps_per_sm));
+        let occupancy = f64::from(first.blocks_per_sm * first.launch.block.warps()) / all_warps;
+        let wave = unhindered * full_load.max(1.0 / occupancy);
+        add(Parameter::WaveWarmUp, libm::log(WAVE_WARM_UP * wave), WAVE_WARM_UP_DOUBT, None);
         let share = if resources.len() > 1 { 0.8 } else { 1.0 };
         for &resource in resources {
             match hints.bytes_per_block.filter(|_| resource == Resource::Chip) {
                 Some(bytes) => {
-                    let warps = f64::from(evidence.working[0].launch.block.warps());
+                    let warps = f64::from(evidence.first_warps);
                     let blocks = f64::from(device.sms * device.arch.warps_per_sm) / warps;
                     let bytes_per_us = device.bandwidth_gb_s * 1e3 * DRAM_EFFICIENCY;
                     let traffic_us = blocks * bytes.get().max(1) as f64 / bytes_per_us;
                     add(Parameter::Traffic, libm::log(traffic_us), HINT_DOUBT, None);
                 }
                 None => {
+                    let doubt =
+                        if resource == Resource::Sm { SM_LOAD_DOUBT } else { FULL_LOAD_DOUBT };
                     let start = Some(libm::log(share * full_load));
-                    add(Parameter::Load(resource), libm::log(FULL_LOAD), FULL_LOAD_DOUBT, start);
+                    add(Parameter::Load(resource), libm::log(FULL_LOAD), doubt, start);
                 }
             }
             let knee = match resource {
@@ -134,6 +151,15 @@ impl<'a> Guess<'a> {
             add(Parameter::Knee(resource), libm::log(knee), KNEE_DOUBT, None);
             if resource == Resource::Scheduler && timing.has(Mechanism::OldestFirst) {
                 add(Parameter::Favoured, libm::log(FAVOURED_WARPS), FAVOURED_DOUBT, None);
+            }
+            if resource == Resource::Scheduler && timing.has(Mechanism::Starvation) {
+                add(Parameter::Starvation, STARVATION, STARVATION_DOUBT, None);
+            }
+            if resource == Resource::Sm
+                && !resources.contains(&Resource::Scheduler)
+                && timing.has(Mechanism::OldestFirst)
+            {
+                add(Parameter::Seniority, SENIORITY, SENIORITY_DOUBT, None);
             }
             if resource == Resource::Chip && timing.has(Mechanism::Absorption) {
                 add(Parameter::Absorbed, ABSORBED, ABSORBED_DOUBT, None);
@@ -171,7 +197,7 @@ impl<'a> Guess<'a> {
                 Parameter::Unhindered => demands.unhindered = Time::from_us(size),
                 Parameter::WarmUp => behaviour.warm_up_us = value,
                 Parameter::WaveWarmUp => {
-                    behaviour.warm_up_per_warp_us = value / full(Resource::Chip)
+                    behaviour.warm_up_per_warp_us = size / full(Resource::Chip)
                 }
                 Parameter::Load(resource) => {
                     on(&mut demands, resource).load = size.min(1e3) / full(resource)
@@ -182,6 +208,8 @@ impl<'a> Guess<'a> {
                 }
                 Parameter::Knee(resource) => on(&mut demands, resource).knee = 1.0 + size.min(50.0),
                 Parameter::Favoured => demands.favoured_warps = size * pooled,
+                Parameter::Starvation => demands.starvation = 1.0 / (1.0 + 1.0 / size),
+                Parameter::Seniority => demands.seniority = 1.0 / (1.0 + 1.0 / size),
                 Parameter::Absorbed => {
                     let l2_us = device.l2.get() as f64 / (device.bandwidth_gb_s * 1e3);
                     demands.absorbed = Time::from_us(value * l2_us);
@@ -209,7 +237,7 @@ fn rough(evidence: &Evidence<'_>, skipping: &Behaviour) -> (f64, f64) {
     for row in &evidence.working {
         let running = (row.time.as_us() - floor).max(0.05 * row.time.as_us());
         let mean_cost = row.tally.work / row.tally.live as f64;
-        unhindered = unhindered.min(running / mean_cost / evidence.waves(row).ceil());
+        unhindered = unhindered.min(running / mean_cost / row.waves.ceil());
         let warps = row.tally.work * f64::from(row.launch.block.warps());
         full_wave =
             full_wave.min(running * f64::from(device.sms * device.arch.warps_per_sm) / warps);

@@ -35,7 +35,7 @@ pub struct Observation {
 /// What the user knows besides timings.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Hints {
-    /// DRAM traffic of a working block of cost 1, read plus written.
+    /// DRAM traffic of a working block of cost 1, read plus written, at the first timing's block size.
     pub bytes_per_block: Option<Bytes>,
 }
 

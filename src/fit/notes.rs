@@ -10,7 +10,7 @@ use crate::units::grouped;
 use crate::workload::Launch;
 
 /// The model's own relative error: always, and for each unit of its miss on the given timings.
-const BASE_ERROR: f64 = 0.008;
+const BASE_ERROR: f64 = 0.01;
 const ERROR_PER_MISS: f64 = 0.5;
 /// What each gap in the timings adds. Assumed.
 const NO_SKIP_ERROR: f64 = 0.04;
@@ -59,8 +59,7 @@ pub fn describe(evidence: &Evidence<'_>, fits: Ensemble, hints: Hints) -> Result
         .iter()
         .find(|chance| chance.0 == Resource::Chip)
         .map_or(0.0, |chance| chance.1);
-    let one_each =
-        evidence.working.iter().any(|row| row.tally.live > 1 && evidence.waves(row) <= 1.0);
+    let one_each = evidence.working.iter().any(|row| row.tally.live > 1 && row.waves <= 1.0);
     if assumptions.is_empty()
         && !one_each
         && hints.bytes_per_block.is_none()
@@ -81,7 +80,7 @@ pub fn describe(evidence: &Evidence<'_>, fits: Ensemble, hints: Hints) -> Result
 
 /// Which of the three basic timings are missing: the error that adds, what was assumed, and the timing.
 fn gaps(evidence: &Evidence<'_>) -> Vec<(f64, &'static str, &'static str)> {
-    let no_wave = evidence.working.iter().all(|row| evidence.waves(row) < 1.0);
+    let no_wave = evidence.working.iter().all(|row| row.waves < 1.0);
     let no_lone = evidence.working.iter().all(|row| row.tally.live > evidence.device.sms.into());
     let gaps = [
         (
@@ -107,13 +106,16 @@ fn gaps(evidence: &Evidence<'_>) -> Vec<(f64, &'static str, &'static str)> {
 }
 
 fn launch_of(row: &Row<'_>) -> String {
-    format!("{} blocks with {:.0} % skipped", grouped(row.tally.blocks), row.tally.skip_pct())
+    format!("a grid of {} with {:.0} % skipped", grouped(row.tally.blocks), row.tally.skip_pct())
 }
 
 /// If `asked` lies far outside the timings: the relative error that this adds, and why.
 pub fn extrapolation(observations: &[Observation], asked: &Launch) -> Option<(f64, String)> {
     let threads = asked.block.threads.count();
-    if observations.iter().all(|seen| seen.launch.block.threads.count() != threads) {
+    let works_at_this_size = |seen: &Observation| {
+        seen.launch.block.threads.count() == threads && seen.launch.runs(0).any(|run| run.works())
+    };
+    if !observations.iter().any(works_at_this_size) {
         let why = format!(
             "no timing has {threads} threads a block, so each thread is taken to do the same work"
         );

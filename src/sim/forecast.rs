@@ -113,7 +113,7 @@ fn bound(scene: &Scene<'_>, plan: &Plan<'_>, trial: &Trial, busy: f64) -> Bound 
         running += Time::from_ps(span.end - span.start);
         slots += hold.scaled(span.skipped as f64 / plan.capacity(index) as f64);
         if launch.schedule == Schedule::Hardware {
-            dispatch += Time::from_ns(plan.device.timing.dispatch_ns.value * span.items as f64);
+            dispatch += plan.dispatch_interval(&[model.behaviour(0)]).scaled(span.items as f64);
         }
     }
     let bounds = |cause: Time| cause.ratio(trial.runtime) >= BOUNDING_SHARE;

@@ -10,7 +10,7 @@ const NORMAL_95: f64 = 1.645;
 const MEDIAN_OF_SEVEN: f64 = 0.225;
 /// Trials stop once the median is known this well: as a share of it, or of the interval's width.
 const TIGHT_ENOUGH: f64 = 0.002;
-const TIGHT_WITHIN_INTERVAL: f64 = 0.1;
+const TIGHT_WITHIN_INTERVAL: f64 = 0.04;
 
 /// `sorted` trials differ by chance alone, which a median averages, unless `differ_in_kind`:
 /// in their masks, or in their account of the kernel. `error` is the model's own.

@@ -7,8 +7,11 @@ use crate::device::{Device, Mechanism, Occupancy};
 use crate::error::{Error, Result};
 use crate::random::mask_seed;
 use crate::shape::Dim3;
-use crate::units::Time;
-use crate::workload::{Check, Kernel, Launch};
+use crate::units::{Time, grouped};
+use crate::workload::{Check, Kernel, Launch, Schedule};
+
+/// A grid-stride loop or a static refill may have to remember every run of its mask.
+const MOST_DEALT_RUNS: usize = 100_000_000;
 
 pub(super) struct Planned<'a> {
     pub launch: &'a Launch,
@@ -41,6 +44,14 @@ impl<'a> Plan<'a> {
             // A part of a grid is launched flat, and whoever cut it has checked its length.
             let grid = if launch.mask.part.is_some() { Dim3::from(1) } else { launch.grid };
             let occupancy = device.check_launch(grid, &launch.block)?;
+            let dealt = launch.schedule == Schedule::GridStride || refill == Refill::Static;
+            let runs = || launch.runs(mask_seed(seed, 0)).nth(MOST_DEALT_RUNS).is_some();
+            if dealt && launch.grid.count() > MOST_DEALT_RUNS as u64 && runs() {
+                let most = grouped(MOST_DEALT_RUNS as u64);
+                let cause =
+                    format!("blocks dealt out in advance may change cost at most {most} times");
+                return Err(Error::bad_input(cause).remedy("simulate a part of the grid"));
+            }
             Ok(Planned { launch, footprint: Footprint::new(device, &occupancy), occupancy })
         });
         Ok(Self {
@@ -88,6 +99,14 @@ impl<'a> Plan<'a> {
         Time::from_ns(
             timing.turnaround_ns.value + further_warps * timing.turnaround_per_warp_ns.value,
         )
+    }
+
+    /// What the SM's other warps, all stepping too, add to a step of a grid-stride loop.
+    pub(super) fn stride_time(&self, launch: usize) -> Time {
+        let Planned { launch, occupancy, .. } = &self.launches[launch];
+        let others = f64::from(occupancy.blocks_per_sm * launch.block.warps() - 1);
+        let strides = f64::from(launch.schedule == Schedule::GridStride);
+        Time::from_ns(strides * others * self.device.timing.turnaround_per_warp_ns.value)
     }
 
     /// A step of an atomic queue, without the flag load that it includes.

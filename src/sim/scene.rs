@@ -15,12 +15,13 @@ use crate::workload::Launch;
 /// The most trials that anyone may ask for.
 pub const MOST_TRIALS: u32 = 1_000_000;
 /// Without a set number, trials double from the least until the interval is settled, they reach
-/// the most, or they have simulated this many blocks one by one.
+/// the most, or they have simulated enough blocks one by one. Huge grids stop before the least.
 const LEAST_TRIALS: u32 = 16;
-const MOST_ADAPTIVE: u32 = 256;
+const MOST_ADAPTIVE: u32 = 128;
+const ENOUGH_EFFORT: u64 = 500_000;
 const MOST_EFFORT: u64 = 20_000_000;
 /// Trials played at once, which bounds the memory that their results take.
-const BATCH: u32 = 1024;
+const BATCH: u32 = 256;
 
 /// Launches that the host issues together, in order, each with its kernel's model.
 pub struct Scene<'a> {
@@ -36,6 +37,8 @@ impl Scene<'_> {
     pub fn forecast(&self, trials: Option<u32>) -> Result<Forecast> {
         let plan = self.plan()?;
         let (mut times, mut effort) = (Vec::new(), 0);
+        let accounts =
+            self.launches.iter().map(|launch| launch.1.behaviours.len()).fold(1, usize::max);
         let mut kept: Vec<Trial> = Vec::new();
         loop {
             let done = times.len() as u32;
@@ -50,11 +53,15 @@ impl Scene<'_> {
                     kept.push(trial);
                 }
             }
+            if trials.is_some_and(|trials| until < trials) {
+                continue;
+            }
             let in_order = sorted(times.iter().copied());
             let bounds = self.interval(&in_order);
-            let settled = until >= LEAST_TRIALS && is_settled(&in_order, bounds);
-            let enough = settled || until >= MOST_ADAPTIVE || effort >= MOST_EFFORT;
-            if trials.map_or(enough, |trials| until >= trials) {
+            let settled =
+                until >= LEAST_TRIALS && (effort >= ENOUGH_EFFORT || is_settled(&in_order, bounds));
+            let spent = effort >= MOST_EFFORT && until as usize >= accounts;
+            if trials.is_some() || settled || spent || until >= MOST_ADAPTIVE {
                 return Ok(Forecast::new(self, &plan, times, bounds, &kept));
             }
         }

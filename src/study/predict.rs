@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::fit::{Calibration, Hints, Observation, calibrate, extrapolation};
 use crate::input::timings::TimingRow;
 use crate::sim::{Bound, Refill, Scene};
-use crate::units::Time;
+use crate::units::{Bytes, Time};
 
 pub struct Question<'a> {
     pub device: &'a Device,
@@ -106,7 +106,13 @@ impl Question<'_> {
         let observation =
             |row: &TimingRow| Some(Observation { launch: row.launch.clone(), time: row.time? });
         let observations: Vec<_> = rows().filter_map(observation).collect();
-        let hints = Hints { bytes_per_block: rows().find_map(|row| row.bytes_per_block) };
+        // The hint is for the first timed block, and a thread does the same work in any.
+        let warps = observations.first().map_or(1, |first| first.launch.block.warps());
+        let bytes = |row: &TimingRow| {
+            let per_warp = row.bytes_per_block?.get() / u64::from(row.launch.block.warps());
+            Some(Bytes::new(per_warp.saturating_mul(warps.into())))
+        };
+        let hints = Hints { bytes_per_block: rows().find_map(bytes) };
         let calibration = calibrate(self.device, &observations, hints, self.seed)
             .map_err(|error| error.at(place(&self.rows[positions[0]])))?;
         Ok(Fit { observations, calibration, rows: positions.to_vec() })

@@ -9,26 +9,34 @@ use super::Layout;
 use crate::random::Generator;
 
 /// Reorders `sms`, the SMs that a wave's blocks go to. Each SM keeps its number of blocks.
-pub fn deal_in_turns(sms: &mut Vec<u16>, layout: &Layout, random: &mut Generator) {
-    if layout.groups.is_empty() {
-        return;
+///
+/// Blocks that are too few to give every SM one more are dealt last, on their own.
+pub fn deal_in_turns(sms: &mut [u16], layout: &Layout, random: &mut Generator) {
+    if !layout.groups.is_empty() {
+        let start = random.random_range(0..layout.groups.len() as u32) as usize;
+        let (rounds, rest) = sms.split_at_mut(sms.len() - sms.len() % layout.ties.len());
+        deal(rounds, layout, start);
+        deal(rest, layout, start);
     }
+}
+
+fn deal(sms: &mut [u16], layout: &Layout, start: usize) {
     let mut due = vec![0u32; layout.ties.len()];
-    let blocks = sms.len();
-    for sm in sms.drain(..) {
+    for &sm in sms.iter() {
         due[usize::from(sm)] += 1;
     }
-    let start = random.random_range(0..layout.groups.len() as u32) as usize;
+    let mut dealt = 0;
     for turn in 0.. {
         let leads = |turns: u32| turn == 0 || (turn + 1) % turns as usize == 0;
         let lead = layout.lead.iter().filter(|lead| leads(lead.1)).flat_map(|lead| &lead.0);
         for &sm in lead.chain(&layout.groups[(start + turn) % layout.groups.len()]) {
             if due[usize::from(sm)] > 0 {
                 due[usize::from(sm)] -= 1;
-                sms.push(sm);
+                sms[dealt] = sm;
+                dealt += 1;
             }
         }
-        if sms.len() == blocks {
+        if dealt == sms.len() {
             return;
         }
     }

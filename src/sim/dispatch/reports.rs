@@ -10,11 +10,16 @@ use std::hint::select_unpredictable;
 use super::Layout;
 use crate::sim::{NEVER, SlotId, Ticks};
 
-/// An SM with more unreported slots than this interrupts its partner. Inferred on an H100, where
-/// bursts are up to eight long, and vanish at 16 blocks per SM.
+// Fitted on an H100 to the SMs that a grid's last blocks reach; assumed for other devices.
+/// An SM with more unreported slots than this interrupts its partner, so bursts vanish at 16
+/// blocks per SM.
 const LONGEST_BACKLOG: u32 = 9;
-/// Any waiting partner interrupts once in this many reports.
-const CHANCE_INTERRUPTION: f32 = 16.0;
+/// How often any waiting partner interrupts, in 65,536ths.
+const INTERRUPTION: u16 = u16::MAX / 6;
+/// How often a queue goes on with any member rather than the next, likewise.
+const STRAYING: u16 = u16::MAX / 14;
+/// A member with this many unreported slots is served strictly in turn.
+const STRICT_BACKLOG: u32 = 16;
 
 /// Members that wait, and whose turn is next.
 #[derive(Clone, Copy, Default)]
@@ -102,7 +107,7 @@ impl<'a> Reports<'a> {
         self.plan();
     }
 
-    /// The slot reported at [`Reports::next`].
+    /// The slot reported at [`Reports::next`]. `random` is fresh bits.
     #[inline]
     pub fn pop(&mut self, random: u64) -> SlotId {
         let queue = self.between.first();
@@ -112,14 +117,17 @@ impl<'a> Reports<'a> {
             &mut self.members[usize::from(self.layout.queues[queue as usize][place as usize])];
         let speaking = usize::from(member.speaking & 1);
         let (own, partners) = (member.sms[speaking].slots, member.sms[speaking ^ 1].slots);
-        let patience =
-            LONGEST_BACKLOG * u32::from((random as u16) as f32 * CHANCE_INTERRUPTION > 65536.0);
+        let [interruption, straying, anywhere] = [0, 16, 32].map(|shift| (random >> shift) as u16);
+        let patience = LONGEST_BACKLOG * u32::from(interruption >= INTERRUPTION);
         member.speaking ^= u8::from((own == 0) | (partners > patience));
         let backlog = &mut member.sms[usize::from(member.speaking & 1)];
         let slot = backlog.first;
         (backlog.first, backlog.slots) = (self.behind[slot as usize], backlog.slots - 1);
         within.waiting &= !(u64::from(own + partners == 1) << place);
-        within.next = place + 1;
+        let queue_length = self.layout.queues[queue as usize].len() as u32;
+        let anywhere = (u32::from(anywhere) * queue_length) >> u16::BITS;
+        let strays = (straying < STRAYING) & (own + partners < STRICT_BACKLOG);
+        within.next = select_unpredictable(strays, anywhere, place + 1);
         self.between.waiting &= !(u64::from(within.waiting == 0) << queue);
         self.pass(queue, self.next);
         self.plan();

@@ -79,6 +79,7 @@ pub struct Streams<'a> {
     order: &'a Order,
     /// How far each hardware queue has got.
     heads: Vec<usize>,
+    released: Vec<Ticks>,
     ended: Vec<Option<Ticks>>,
     /// All launches before this one have ended, the last of them at this time.
     all_ended: (usize, Ticks),
@@ -96,6 +97,7 @@ impl<'a> Streams<'a> {
         Self {
             order,
             heads: vec![0; order.queues.len()],
+            released: vec![NEVER; order.gates.len()],
             ended: vec![None; order.gates.len()],
             all_ended: (0, 0),
             running: 0,
@@ -115,7 +117,7 @@ impl<'a> Streams<'a> {
     pub fn pop_front(&mut self, now: Ticks) {
         let front = self.placing.remove(0);
         if let Some(&next) = self.placing.first()
-            && self.ready_at(next).is_ok_and(|ready| ready < now)
+            && self.released[next] < now
         {
             self.waits[next] = Some(Wait::Behind(front));
         }
@@ -151,6 +153,7 @@ impl<'a> Streams<'a> {
         }
         let (launch, queue) = first?;
         self.heads[queue] += 1;
+        self.released[launch] = now;
         self.running += 1;
         if let Some(&next) = self.order.queues[queue].get(self.heads[queue])
             && self.ready_at(next).is_ok_and(|ready| ready < now)

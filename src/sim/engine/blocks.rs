@@ -10,12 +10,14 @@ use crate::sim::{SlotId, Ticks};
 use crate::units::Time;
 use crate::workload::{Run, Schedule};
 
-// Measured on an H100, from traces; assumed for other devices.
+// Read from traces of an H100 and adjusted to its timings; assumed for other devices.
 /// The most by which a slot's turnaround varies, as a share of it.
-const TURNAROUND_JITTER: f64 = 0.5;
-/// The standard deviation of a block's work: always, and further on a saturated chip.
-const WORK_JITTER: f32 = 0.002;
-const BANDWIDTH_JITTER: f32 = 0.05;
+const TURNAROUND_JITTER: f64 = 0.4;
+/// The standard deviation of a block's work: if it stays on its SM, if it waits for memory, and
+/// further on a saturated chip.
+const WORK_JITTER: f32 = 0.004;
+const MEMORY_JITTER: f32 = 0.025;
+const BANDWIDTH_JITTER: f32 = 0.025;
 /// The share of a flag load that slows down with the chip's other loads.
 const CONGESTED_SHARE: f64 = 0.3;
 
@@ -105,7 +107,10 @@ impl Engine<'_> {
         let (crowd, sm, block) =
             (&mut self.crowds[crowd].1, usize::from(slot.sm), slot.arrival(id));
         if slot.cost > 0.0 {
-            let spread = WORK_JITTER + BANDWIDTH_JITTER * crowd.bandwidth() as f32;
+            let spread = match crowd.uses_chip() {
+                true => MEMORY_JITTER + BANDWIDTH_JITTER * crowd.bandwidth() as f32,
+                false => WORK_JITTER,
+            };
             let noise = if self.noise > 0 { unit_noise(self.random.next_u64()) } else { 0.0 };
             crowd.join(self.now, sm, block, slot.cost * (1.0 + spread * noise));
             self.speeds_changed(sm);

@@ -20,6 +20,9 @@ const STARTING_RUN: u64 = 256;
 const USUAL_RUN: f64 = 48.0;
 /// The weight of the newest run in that mean.
 const NEWEST_RUN: f64 = 1.0 / 16.0;
+/// Starved slots do not flow steadily. Past this share of them, crossings stop for some waves.
+const MOST_STARVED: f64 = 0.3;
+const RESTING_WAVES: u64 = 256;
 
 impl Engine<'_> {
     /// Puts a slot that is about to take its next item into the pool, if the skips ahead are many.
@@ -39,7 +42,9 @@ impl Engine<'_> {
             let allowed = self.options.bulk && !self.options.trace && launch.hands.is_none();
             let past_start = launch.supply.taken >= EXACT_WAVES * self.plan.capacity(index);
             let skips = self.crossable(index);
-            if allowed && past_start && skips >= STARTING_RUN {
+            let rested = self.pool.resting_until.0 != index
+                || self.pool.resting_until.1 <= launch.supply.taken;
+            if allowed && past_start && rested && skips >= STARTING_RUN {
                 self.pool.open(index, self.sms.len(), self.now, skips);
             }
         }
@@ -94,6 +99,11 @@ impl Engine<'_> {
     pub(super) fn end_crossing(&mut self) {
         let Some(index) = self.pool.launch else { return };
         self.pass_skips(index, self.crossable(index));
+        if self.pool.slots > 0 && self.pool.starved_share() > MOST_STARVED {
+            let taken = self.running[index].as_ref().map_or(0, |launch| launch.supply.taken);
+            self.pool.resting_until = (index, taken + RESTING_WAVES * self.plan.capacity(index));
+            return self.close_pool();
+        }
         self.pool.lose_place(&mut self.random);
         let full = self.plan.launches[index].occupancy.blocks_per_sm.into();
         let mut started = 0.0;

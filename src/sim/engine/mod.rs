@@ -150,18 +150,16 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// What the last launch loses while its caches are cold and its first blocks run in step.
+    /// What launches lose while their first blocks run in step, and while caches are cold.
     fn warm_up_us(&self) -> f64 {
-        let last = self.spans.len() - 1;
-        let (behaviour, block) = (self.behaviours[last], self.plan.launches[last].launch.block);
-        let first_wave =
-            (self.spans[last].items - self.spans[last].skipped).min(self.plan.capacity(last));
-        let warps = first_wave as f64 * f64::from(block.warps()) * self.plan.sm_weight;
-        if first_wave == 0 {
-            0.0
-        } else {
-            behaviour.warm_up_us + warps * behaviour.warm_up_per_warp_us
+        let (mut cold, mut in_step) = (0.0, 0.0);
+        for (index, (span, behaviour)) in self.spans.iter().zip(self.behaviours).enumerate() {
+            let first_wave = (span.items - span.skipped).min(self.plan.capacity(index));
+            let warps = first_wave * u64::from(self.plan.launches[index].launch.block.warps());
+            in_step += warps as f64 * self.plan.sm_weight * behaviour.warm_up_per_warp_us;
+            cold = if first_wave > 0 { behaviour.warm_up_us } else { cold };
         }
+        cold + in_step
     }
 
     fn into_trial(mut self) -> Result<Trial> {

@@ -13,10 +13,10 @@ use crate::workload::Schedule;
 
 // As shares of a slot's turnaround. Fitted on an H100 to the SMs that a grid's last blocks
 // reach; assumed for other devices.
-/// An SM that is given several blocks at once starts their warps this far apart (1.2 ns).
-const WARP_START: f64 = 0.008;
-/// SMs start a wave up to this far apart (220 ns).
-const START_JITTER: f64 = 1.5;
+/// An SM that is given several blocks at once starts their warps this far apart (3.5 ns).
+const WARP_START: f64 = 0.024;
+/// SMs start a wave up to this far apart (130 ns).
+const START_JITTER: f64 = 0.9;
 /// The second SM of a pair starts this much after the first (100 ns).
 const SECOND_SM_DELAY: f64 = 0.7;
 

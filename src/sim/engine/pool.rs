@@ -33,6 +33,8 @@ pub struct Pool {
     pub rate: f64,
     /// A running mean of the lengths of the runs crossed.
     pub usual_run: f64,
+    /// The launch and item before which no crossing should start.
+    pub resting_until: (usize, u64),
     /// When the current run has been crossed.
     pub next: Ticks,
 }
@@ -49,6 +51,7 @@ impl Default for Pool {
             since: 0,
             rate: 0.0,
             usual_run: 0.0,
+            resting_until: (0, 0),
             next: NEVER,
         }
     }
@@ -117,6 +120,11 @@ impl Pool {
             }
         }
         (self.launch, self.slots, self.next) = (None, 0, NEVER);
+    }
+
+    /// The share of their pace that the slots lose to starvation.
+    pub fn starved_share(&self) -> f64 {
+        1.0 - self.weight / self.slots.max(1) as f64
     }
 
     /// How long an unhindered slot takes to come round.

@@ -76,7 +76,7 @@ impl<'a> Running<'a> {
             unplaced: blocks,
             resident: 0,
             turnaround: plan.turnaround(launch).as_ps(),
-            check: plan.check_time(launch, behaviour).as_ps(),
+            check: (plan.check_time(launch, behaviour) + plan.stride_time(index)).as_ps(),
             fixed: match behaviour.work {
                 Work::Fixed(time) => Some(time.as_ps() as f64),
                 Work::Shared(_) => None,

@@ -1,17 +1,21 @@
 //! All the working blocks of one launch, and when the next of them ends.
 
+use std::borrow::Cow;
+
 use super::chip::ChipClock;
 use super::earliest::Earliest;
+use super::sharing::Ranks;
 use super::sm::{Arrival, Hindrance, Sm};
 use super::{Setting, Sharing};
 use crate::sim::{NEVER, SlotId, Ticks};
 
-/// Even warps that share a resource equally end in order of age. On a full and saturated SM the
+/// Even warps that share a scheduler equally end in order of age. On a full and saturated SM the
 /// youngest takes this much longer than the oldest. Measured on an H100, from traces.
 const JUNIOR_PENALTY: f32 = 0.04;
 
 pub struct Crowd<'a> {
     sharing: &'a Sharing,
+    ranks: Cow<'a, [Ranks]>,
     setting: Setting,
     sms: Vec<Sm>,
     chip: ChipClock,
@@ -29,6 +33,7 @@ impl<'a> Crowd<'a> {
     pub fn new(now: Ticks, sms: usize, sharing: &'a Sharing, setting: Setting) -> Self {
         Self {
             sharing,
+            ranks: sharing.ranks(&setting),
             setting,
             sms: vec![Sm::new(&setting); sms],
             chip: ChipClock::new(now, sharing),
@@ -49,9 +54,8 @@ impl<'a> Crowd<'a> {
         }
         (self.ages[slot], self.unfinished[slot]) = (block.age, self.setting.block_warps as u8);
         self.advance(now, sm);
-        let [issue, own] = self.utilisation(sm);
-        let juniority =
-            issue.max(own) as f32 * self.sms[sm].warps(&self.setting) * self.setting.per_warp;
+        let [issue, _] = self.utilisation(sm);
+        let juniority = issue as f32 * self.sms[sm].warps(&self.setting) * self.setting.per_warp;
         self.sms[sm].join(
             block,
             cost * (1.0 + JUNIOR_PENALTY * juniority),
@@ -85,7 +89,7 @@ impl<'a> Crowd<'a> {
         let sm = self.deadlines.first().1;
         self.chip.advance(now, self.sharing);
         if self.sms[sm].work_deadline <= self.chip.now {
-            self.sms[sm].advance(self.chip.now, self.sharing, &self.setting);
+            self.sms[sm].advance(self.chip.now, &self.ranks, &self.setting);
             self.sms[sm].retire(&self.setting, |slot| {
                 self.unfinished[slot as usize] -= 1;
                 if self.unfinished[slot as usize] == 0 {
@@ -111,6 +115,10 @@ impl<'a> Crowd<'a> {
         1.0 / self.chip.speed
     }
 
+    pub fn uses_chip(&self) -> bool {
+        self.setting.chip_load > 0.0
+    }
+
     /// The share of the chip's bandwidth that this launch would use on its own.
     pub fn bandwidth(&self) -> f64 {
         self.chip.utilisation
@@ -133,16 +141,16 @@ impl<'a> Crowd<'a> {
     #[inline]
     fn advance(&mut self, now: Ticks, sm: usize) {
         self.chip.advance(now, self.sharing);
-        self.sms[sm].advance(self.chip.now, self.sharing, &self.setting);
+        self.sms[sm].advance(self.chip.now, &self.ranks, &self.setting);
     }
 
     #[inline]
     fn set_speeds(&mut self, sm: usize) {
         let sm = &mut self.sms[sm];
         self.throughput -= f64::from(sm.throughput);
-        sm.plan(self.sharing, &self.setting);
+        sm.plan(&self.ranks, self.sharing, &self.setting);
         self.throughput += f64::from(sm.throughput);
-        if self.setting.chip_load > 0.0 {
+        if self.uses_chip() {
             self.chip.set_load(self.sharing, (self.throughput * self.setting.chip_load).max(0.0));
         }
     }

@@ -4,7 +4,7 @@ use super::sharing::Ranks;
 use crate::sim::SlotId;
 
 /// Warps this close to their end, in blocks of cost 1, finish together in one event.
-const FINISHED: f32 = 2e-4;
+const FINISHED: f32 = 2e-5;
 /// Loops run over whole chunks, so that they vectorise and their length never changes.
 const CHUNK: usize = 8;
 
@@ -22,9 +22,15 @@ impl Lane {
         Self { left, owners: vec![0; room].into(), warps: 0 }
     }
 
+    #[inline]
+    fn among<'a>(&self, ranks: &'a [Ranks]) -> &'a Ranks {
+        &ranks[self.warps.min(ranks.len() - 1)]
+    }
+
     /// Each warp does `progress` times its speed.
     #[inline]
-    pub fn advance(&mut self, progress: f32, ranks: &Ranks) {
+    pub fn advance(&mut self, progress: f32, ranks: &[Ranks]) {
+        let ranks = self.among(ranks);
         for (left, speed) in self.left.iter_mut().zip(ranks.speed.as_chunks::<CHUNK>().0) {
             *left = std::array::from_fn(|at| left[at] - progress * speed[at]);
         }
@@ -32,7 +38,8 @@ impl Lane {
 
     /// The progress after which the first warp ends.
     #[inline]
-    pub fn soonest(&self, ranks: &Ranks) -> f32 {
+    pub fn soonest(&self, ranks: &[Ranks]) -> f32 {
+        let ranks = self.among(ranks);
         // Unlike `f32::min`, this is one instruction.
         let least = |a: f32, b: f32| if a < b { a } else { b };
         let mut soonest = [f32::INFINITY; CHUNK];

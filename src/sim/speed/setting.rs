@@ -4,11 +4,11 @@ use super::sharing::{MOST_WARPS, Sharing};
 use crate::device::{Device, Mechanism};
 use crate::shape::BlockShape;
 
-/// The longest that a skipping block waits behind older warps. Measured on an H100, from traces
-/// (25 µs); assumed for other devices.
-const LONGEST_WAIT_CYCLES: f64 = 50_000.0;
+/// What a skipping block's wait behind older warps tends to as they grow many (70 µs). Fitted on an
+/// H100, where traces show 15 to over 100 µs; assumed for other devices.
+const LONGEST_WAIT_CYCLES: f64 = 140_000.0;
 /// Waits below this share of the longest are not worth an event.
-const NEGLIGIBLE_WAIT: f32 = 0.002;
+const NEGLIGIBLE_WAIT: f32 = 0.001;
 pub const MOST_LANES: usize = 4;
 
 #[derive(Clone, Copy)]

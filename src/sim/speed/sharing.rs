@@ -1,15 +1,16 @@
 //! A kernel's demands on shared resources, and the speeds that follow from them.
 
-use super::setting::MOST_LANES;
+use std::borrow::Cow;
+
+use super::setting::{MOST_LANES, Setting};
 use crate::units::Time;
 
 /// The most warps in one lane.
 pub const MOST_WARPS: usize = 64;
 /// Keeps a starved warp's time to finish finite.
 const LEAST_SPEED: f64 = 1e-5;
-/// A skipping block's wait grows as this power of its scheduler's utilisation. Measured on an
-/// H100, from traces: next to nothing at 73 %, a fifth of the limit at 93 %.
-pub const STARVATION_POWER: i32 = 20;
+/// Skipping blocks start to starve at this load on their scheduler. Measured on an H100, from traces.
+const STARVING_LOAD: f64 = 0.9;
 const CURVE_STEPS: usize = 64;
 
 /// What one warp asks of one resource.
@@ -40,7 +41,12 @@ pub struct Demands {
     pub scheduler: Demand,
     /// How many of a scheduler's oldest warps share it equally. A fraction blends two counts.
     pub favoured_warps: f64,
+    /// 1 if what the warps exhaust is the issue slot, which skipping blocks need too; near 0 if it
+    /// is only a pipe, such as that of special functions.
+    pub starvation: f64,
     pub sm: Demand,
+    /// How much more of the SM's resource its oldest block gets than the average one, from 0 to 1.
+    pub seniority: f64,
     pub sm_load_is_per_block: bool,
     pub chip: Demand,
     /// How much of the chip's time a cache saves at the start of a launch.
@@ -53,7 +59,9 @@ impl Demands {
             unhindered,
             scheduler: Demand::NONE,
             favoured_warps: 1.0,
+            starvation: 1.0,
             sm: Demand::NONE,
+            seniority: 0.0,
             sm_load_is_per_block: false,
             chip: Demand::NONE,
             absorbed: Time::ZERO,
@@ -86,7 +94,7 @@ impl Curve {
 }
 
 /// The speeds of a scheduler's warps, oldest first, where 1 is unhindered.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Ranks {
     pub speed: [f32; MOST_WARPS],
     pub slowness: [f32; MOST_WARPS],
@@ -138,7 +146,10 @@ impl Sharing {
             chip: Curve::new(demands.chip),
             ranks: ranks.collect(),
             throughput: throughput.map(|total| total as f32),
-            starvation: throughput.map(|total| starving((total * issue.load).min(1.0) as f32)),
+            starvation: std::array::from_fn(|older| {
+                let excess = 1.0 - STARVING_LOAD / (older as f64 * issue.load);
+                (demands.starvation * excess.max(0.0)) as f32
+            }),
         }
     }
 
@@ -148,18 +159,33 @@ impl Sharing {
         self.starvation[usize::from(older.into_iter().fold(0, u8::max))]
     }
 
-    #[inline]
-    pub(super) fn ranks(&self, warps: usize) -> &Ranks {
-        &self.ranks[warps.min(self.ranks.len() - 1)]
+    /// By the number of warps in a lane, as far as that changes anything.
+    pub(super) fn ranks(&self, setting: &Setting) -> Cow<'_, [Ranks]> {
+        if self.demands.scheduler.load > 0.0 || self.demands.seniority == 0.0 {
+            return Cow::Borrowed(&self.ranks);
+        }
+        // Here a lane holds whole blocks. Their mean speed stays 1, and the SM then slows them all.
+        let tilted = |blocks: usize| {
+            let held_back =
+                1.0 - self.sm.speed((blocks as u32 * setting.width) as f32 * setting.sm_load);
+            let tilt = self.demands.seniority as f32 * held_back;
+            let mut ranks = self.ranks[0].clone();
+            for rank in 0..blocks {
+                ranks.speed[rank] = 1.0 + tilt * (1.0 - (2 * rank + 1) as f32 / blocks as f32);
+                ranks.slowness[rank] = ranks.speed[rank].recip();
+            }
+            ranks
+        };
+        (0..=setting.lane_room).map(tilted).collect()
     }
 }
 
-/// `utilisation` to the [`STARVATION_POWER`]. `powi` may round differently on each platform.
+/// What is left of starvation while something else holds the warps to `speed`: its 20th power,
+/// since a few idle issue slots are enough (assumed). `powi` may round differently on each platform.
 #[inline]
-pub fn starving(utilisation: f32) -> f32 {
-    const { assert!(STARVATION_POWER == 20) };
-    let square = utilisation * utilisation;
-    let fifth = square * square * utilisation;
+pub fn starving(speed: f32) -> f32 {
+    let square = speed * speed;
+    let fifth = square * square * speed;
     let tenth = fifth * fifth;
     // Flushes values that would be subnormal, and so slow, once squared.
     if tenth < 1e-6 { 0.0 } else { tenth * tenth }
@@ -183,7 +209,7 @@ mod tests {
         let scheduler = Demand { load: 0.25, knee: 40.0 };
         let demands = Demands { scheduler, favoured_warps: 4.0, ..Demands::none(Time::ZERO) };
         let sharing = Sharing::new(demands);
-        let speeds = &sharing.ranks(8).speed[..8];
+        let speeds = &sharing.ranks[4].speed[..8];
         assert!(speeds[..4].iter().all(|&speed| speed > 0.98), "{speeds:?}");
         assert!(speeds[4..].iter().sum::<f32>() < 0.08, "{speeds:?}");
     }

@@ -2,7 +2,7 @@
 
 use super::lane::Lane;
 use super::setting::{MOST_LANES, Setting};
-use super::sharing::{Sharing, starving};
+use super::sharing::{Ranks, Sharing, starving};
 use crate::sim::{NEVER, SlotId, Ticks};
 
 /// A block that has learnt its cost.
@@ -60,21 +60,21 @@ impl Sm {
     }
 
     #[inline]
-    pub fn advance(&mut self, now: Ticks, sharing: &Sharing, setting: &Setting) {
+    pub fn advance(&mut self, now: Ticks, ranks: &[Ranks], setting: &Setting) {
         let progress = (now - self.updated) as i64 as f32 * self.speed * setting.per_tick;
         self.updated = now;
         for lane in &mut self.lanes[..setting.lanes] {
-            lane.advance(progress, sharing.ranks(lane.warps));
+            lane.advance(progress, ranks);
         }
     }
 
     /// Sets the speeds for the warps now present.
     #[inline]
-    pub fn plan(&mut self, sharing: &Sharing, setting: &Setting) {
+    pub fn plan(&mut self, ranks: &[Ranks], sharing: &Sharing, setting: &Setting) {
         let (mut issued, mut soonest) = (0.0, f32::INFINITY);
         for lane in &self.lanes[..setting.lanes] {
             issued += sharing.throughput[lane.warps];
-            soonest = soonest.min(lane.soonest(sharing.ranks(lane.warps)));
+            soonest = soonest.min(lane.soonest(ranks));
         }
         issued *= setting.width as f32;
         let speed =

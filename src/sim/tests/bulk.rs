@@ -51,7 +51,6 @@ fn with_work_that_shares_bandwidth() {
 }
 
 #[test]
-#[ignore = "known fault: bulk crossing is up to 2.6 % out where skips starve"]
 fn with_work_that_starves_the_skips() {
     assert_bulk_agrees(&launch(BLOCKS, 256), &limited(&h100(), Limit::Scheduler, 3.0));
 }

@@ -35,7 +35,6 @@ fn further_trials_keep_the_earlier_ones_and_another_seed_does_not() {
 }
 
 #[test]
-#[ignore = "known fault: a widely spread scene stops after too few trials"]
 fn trials_stop_once_the_median_is_well_inside_its_interval() {
     let (device, model) = (resized("h100-sxm", 9), fixed(50.0));
     let mut uneven = [launch(40, 1024)];

@@ -100,7 +100,6 @@ fn fermis_one_queue_holds_up_an_unrelated_stream() {
 }
 
 #[test]
-#[ignore = "known fault: the wait is put down to the front launch's blocks"]
 fn a_wait_in_fermis_queue_is_named_as_such() {
     let launches = [launch(1, 32), launch(1, 32), launch(1, 32).on_stream(1)];
     assert_waits(&run("c2050", &launches)[2], 1.0, "same hardware queue");

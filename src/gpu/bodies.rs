@@ -17,8 +17,7 @@ pub(super) enum Memory {
 #[derive(Debug)]
 pub struct BodyInfo {
     pub name: &'static str,
-    pub about: &'static str,
-    /// Steps that take a lone block of 256 threads 10 to 20 µs on an H100.
+    /// Steps that take a lone block of 256 threads about 10 to 20 µs on an H100.
     pub default_work: u32,
     pub(super) source: &'static str,
     pub(super) memory: Memory,
@@ -31,10 +30,9 @@ pub struct BodyInfo {
 }
 
 macro_rules! body {
-    ($name:literal, $work:literal, $about:literal $(, $field:ident: $value:expr)*) => {
+    ($name:literal, $work:literal $(, $field:ident: $value:expr)*) => {
         BodyInfo {
             name: $name,
-            about: $about,
             default_work: $work,
             source: include_str!(concat!("../../kernels/bodies/", $name, ".cuh")),
             $($field: $value,)*
@@ -45,7 +43,6 @@ macro_rules! body {
 
 const PLAIN: BodyInfo = BodyInfo {
     name: "",
-    about: "",
     default_work: 1,
     source: "",
     memory: Memory::None,
@@ -55,25 +52,22 @@ const PLAIN: BodyInfo = BodyInfo {
 };
 
 /// What `block_us` runs on a GPU. Manifests do not name it.
-pub(super) const FIXED: BodyInfo = body!("fixed", 1, "waits on the global timer");
+pub(super) const FIXED: BodyInfo = body!("fixed", 1);
 
-pub const BODIES: &[BodyInfo] = &[
-    body!("chain", 128, "latency-bound: one chain of dependent FMAs"),
-    body!("fma", 256, "issue-bound: eight independent chains of FMAs"),
-    body!("stream", 32, "DRAM-bound: a coalesced copy", memory: Memory::Streamed(2)),
-    body!("mixed", 24, "arithmetic on coalesced loads from DRAM", memory: Memory::Streamed(1)),
-    body!("tile", 128, "shared memory and barriers", shared: (64, 4)),
-    body!("special", 96, "special functions: sines and exponentials"),
-    body!("l2", 64, "coalesced loads that hit in L2", memory: Memory::Cached),
-    body!("integer", 64, "integer multiplies, shifts and logic"),
-    body!("scatter", 16, "scattered loads from DRAM", memory: Memory::Scattered),
-    body!("atomic", 24, "scattered atomics on a table in L2", memory: Memory::Cached),
-    body!("tensor", 96, "half-precision products on tensor cores",
-        whole_warps: true, oldest_target: 75),
-    body!("softmax", 24, "a mixture: loads from DRAM, exponentials, shuffles and barriers",
-        memory: Memory::Streamed(1), shared: (128, 0), whole_warps: true),
-    body!("lookup", 48, "a mixture: hashed rows from L2, FMAs and square roots",
-        memory: Memory::Cached, whole_warps: true),
+pub(super) const BODIES: &[BodyInfo] = &[
+    body!("chain", 128),
+    body!("fma", 256),
+    body!("stream", 32, memory: Memory::Streamed(2)),
+    body!("mixed", 24, memory: Memory::Streamed(1)),
+    body!("tile", 128, shared: (64, 4)),
+    body!("special", 96),
+    body!("l2", 64, memory: Memory::Cached),
+    body!("integer", 64),
+    body!("scatter", 16, memory: Memory::Scattered),
+    body!("atomic", 24, memory: Memory::Cached),
+    body!("tensor", 96, whole_warps: true, oldest_target: 75),
+    body!("softmax", 24, memory: Memory::Streamed(1), shared: (128, 0), whole_warps: true),
+    body!("lookup", 48, memory: Memory::Cached, whole_warps: true),
 ];
 
 pub fn body(name: &str) -> Result<&'static BodyInfo> {
@@ -97,5 +91,27 @@ impl BodyInfo {
             return Err(Error::bad_input(cause).remedy("use a multiple of 32"));
         }
         Ok(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_every_body_with_its_default_work() {
+        let manual = include_str!("../../docs/measuring.md");
+        for BodyInfo { name, default_work, .. } in BODIES {
+            let row = manual.lines().find(|line| line.starts_with(&format!("| `{name}`")));
+            assert!(row.is_some_and(|row| row.ends_with(&format!("| {default_work} |"))), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_body_is_refused_where_its_instructions_cannot_run() {
+        let tensor = body("tensor").unwrap();
+        assert!(tensor.check_launch(96, 75).is_ok());
+        assert!(tensor.check_launch(96, 70).unwrap_err().to_string().contains("capability 7.5"));
+        assert!(tensor.check_launch(100, 90).unwrap_err().to_string().contains("whole warps"));
     }
 }

@@ -21,7 +21,7 @@ mod stopwatch;
 #[cfg(test)]
 mod tests;
 
-pub use bodies::{BODIES, body};
+pub use bodies::body;
 #[cfg(test)]
 pub use fake::FakeGpu;
 pub use program::{follows_compaction, kernel_identity, kernel_source, launched_grid};

@@ -38,7 +38,9 @@ impl Runner {
     pub fn open() -> Result<Self> {
         let context = Context::open()?;
         let reported = card::report(&context)?;
-        let device = reported.device()?;
+        let mut device = reported.device()?;
+        // Evicting L2 needs its real size, and databases are sometimes wrong about it.
+        device.l2 = reported.l2.unwrap_or(device.l2);
         let target = 10 * device.capability.major + device.capability.minor;
         let kernels = Kernels::new(&context, Compiler::load()?, target)?;
         let mut runner = Self {

@@ -2,7 +2,7 @@ use rayon::prelude::*;
 
 use super::*;
 use crate::error::ErrorKind;
-use crate::gpu::BODIES;
+use crate::gpu::bodies::BODIES;
 use crate::gpu::nvrtc::Compiler;
 use crate::gpu::program::Program;
 use crate::units::Time;

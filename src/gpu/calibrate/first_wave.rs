@@ -92,7 +92,7 @@ mod tests {
     #[test]
     fn an_order_that_misses_or_repeats_an_sm_gives_no_groups() {
         assert_eq!(FirstWave::of(&order(0, &[]), 17), None);
-        assert_eq!(FirstWave::of(&[0, 2, 1, 2, 3, 0, 2, 1, 2, 3], 4), None);
+        assert_eq!(FirstWave::of(&[3, 0, 1, 0, 2, 1, 2], 4), None);
         assert_eq!(FirstWave::of(&[], 4), None);
     }
 }

@@ -16,6 +16,7 @@ const TOLERANCE_US: f64 = 0.1;
 const LAST_WAVE_TOLERANCE: f64 = 0.015;
 /// The same where the last wave is not full, and chance decides how evenly it lands.
 const RAGGED_WAVE_TOLERANCE: f64 = 0.12;
+const RAGGED_ROWS: f64 = 4.0;
 /// The further share for a partly skipped launch, whose time depends on chance.
 const CHANCE_TOLERANCE: f64 = 0.015;
 /// The most timings of each kind that a fit uses. Beyond it, they are thinned evenly.
@@ -31,6 +32,7 @@ pub struct Row<'a> {
     pub blocks_per_sm: u32,
     /// The waves that its working blocks would fill.
     pub waves: f64,
+    last_wave_tolerance: f64,
     pub plan: Plan<'a>,
 }
 
@@ -38,9 +40,7 @@ impl Row<'_> {
     /// The standard deviation of the logarithm of its time about the model's.
     pub fn tolerance(&self) -> f64 {
         let partly = self.tally.live > 0 && self.tally.live < self.tally.blocks;
-        let ragged = self.waves > 1.0 && self.waves.fract() > 0.0;
-        let last_wave =
-            if ragged { RAGGED_WAVE_TOLERANCE } else { LAST_WAVE_TOLERANCE } / self.waves.max(1.0);
+        let last_wave = self.last_wave_tolerance / self.waves.max(1.0);
         let chance = CHANCE_TOLERANCE * f64::from(partly);
         TOLERANCE + TOLERANCE_US / self.time.as_us() + last_wave + chance
     }
@@ -88,13 +88,30 @@ impl<'a> Evidence<'a> {
                 tally,
                 blocks_per_sm,
                 waves: tally.live as f64 / f64::from(device.sms * blocks_per_sm),
+                last_wave_tolerance: LAST_WAVE_TOLERANCE,
                 plan,
             };
             if tally.live > 0 { &mut working } else { &mut idle }.push(row);
         }
         let first_warps = observations.first().map_or(1, |first| first.launch.block.warps());
-        Ok(Self { device, seed, first_warps, working: thinned(working), idle: thinned(idle) })
+        Ok(Self {
+            device,
+            seed,
+            first_warps,
+            working: loosened(thinned(working)),
+            idle: thinned(idle),
+        })
     }
+}
+
+/// Ragged rows miss together, so however many there are, they weigh only as much as a few.
+fn loosened(mut rows: Vec<Row<'_>>) -> Vec<Row<'_>> {
+    let is_ragged = |row: &Row<'_>| row.waves > 1.0 && row.waves.fract() > 0.0;
+    let ragged = rows.iter().filter(|row| is_ragged(row)).count() as f64;
+    for row in rows.iter_mut().filter(|row| is_ragged(row)) {
+        row.last_wave_tolerance = RAGGED_WAVE_TOLERANCE * (ragged / RAGGED_ROWS).max(1.0).sqrt();
+    }
+    rows
 }
 
 /// Keeps the first and the last.

@@ -25,8 +25,10 @@ const KNEE_DOUBT: f64 = 0.5;
 const FAVOURED_WARPS: f64 = 3.5;
 const FAVOURED_DOUBT: f64 = 0.2;
 /// The log odds of starvation. Only partly skipped timings show it, and it is mostly all or nothing.
-const STARVATION: f64 = 2.0;
+const STARVATION: f64 = 1.0;
 const STARVATION_DOUBT: f64 = 3.0;
+/// The odds grow as this power of the knee: a soft one means warps that stall, and leave gaps.
+const SHARPNESS_WEIGHT: f64 = 5.0;
 /// The log odds of seniority at an SM's resource.
 const SENIORITY: f64 = -1.2;
 const SENIORITY_DOUBT: f64 = 0.7;
@@ -34,8 +36,8 @@ const SENIORITY_DOUBT: f64 = 0.7;
 const ABSORBED: f64 = 0.15;
 const ABSORBED_DOUBT: f64 = 0.15;
 const WARM_UP_DOUBT_US: f64 = 0.2;
-/// A share of a full wave's time, and the doubt in its logarithm.
-const WAVE_WARM_UP: f64 = 0.015;
+/// A share of a block's time, and the doubt in its logarithm.
+const WAVE_WARM_UP: f64 = 0.08;
 const WAVE_WARM_UP_DOUBT: f64 = 1.3;
 const UNHINDERED_DOUBT: f64 = 2.0;
 /// The share of its stated bandwidth that DRAM delivers, and the doubt in a profiler's bytes.
@@ -122,10 +124,7 @@ impl<'a> Guess<'a> {
         };
         add(Parameter::Unhindered, libm::log(unhindered), UNHINDERED_DOUBT, None);
         add(Parameter::WarmUp, 0.0, WARM_UP_DOUBT_US, None);
-        let (first, all_warps) = (&evidence.working[0], f64::from(device.arch.warps_per_sm));
-        let occupancy = f64::from(first.blocks_per_sm * first.launch.block.warps()) / all_warps;
-        let wave = unhindered * full_load.max(1.0 / occupancy);
-        add(Parameter::WaveWarmUp, libm::log(WAVE_WARM_UP * wave), WAVE_WARM_UP_DOUBT, None);
+        add(Parameter::WaveWarmUp, libm::log(WAVE_WARM_UP * unhindered), WAVE_WARM_UP_DOUBT, None);
         let share = if resources.len() > 1 { 0.8 } else { 1.0 };
         for &resource in resources {
             match hints.bytes_per_block.filter(|_| resource == Resource::Chip) {
@@ -189,16 +188,14 @@ impl<'a> Guess<'a> {
                     Resource::Chip => f64::from(device.sms),
                 }
         };
-        let mut behaviour = self.skipping.clone();
+        let (mut behaviour, mut wave_warm_up_us) = (self.skipping.clone(), 0.0);
         let mut demands = Demands { favoured_warps: f64::INFINITY, ..Demands::none(Time::ZERO) };
         for (&parameter, &value) in self.parameters.iter().zip(values) {
             let size = libm::exp(value.clamp(-20.0, 25.0));
             match parameter {
                 Parameter::Unhindered => demands.unhindered = Time::from_us(size),
                 Parameter::WarmUp => behaviour.warm_up_us = value,
-                Parameter::WaveWarmUp => {
-                    behaviour.warm_up_per_warp_us = size / full(Resource::Chip)
-                }
+                Parameter::WaveWarmUp => wave_warm_up_us = size,
                 Parameter::Load(resource) => {
                     on(&mut demands, resource).load = size.min(1e3) / full(resource)
                 }
@@ -208,7 +205,13 @@ impl<'a> Guess<'a> {
                 }
                 Parameter::Knee(resource) => on(&mut demands, resource).knee = 1.0 + size.min(50.0),
                 Parameter::Favoured => demands.favoured_warps = size * pooled,
-                Parameter::Starvation => demands.starvation = 1.0 / (1.0 + 1.0 / size),
+                Parameter::Starvation => {
+                    let sharpness = libm::pow(
+                        (demands.scheduler.knee - 1.0) / SCHEDULER_KNEE,
+                        SHARPNESS_WEIGHT,
+                    );
+                    demands.starvation = 1.0 / (1.0 + 1.0 / (size * sharpness));
+                }
                 Parameter::Seniority => demands.seniority = 1.0 / (1.0 + 1.0 / size),
                 Parameter::Absorbed => {
                     let l2_us = device.l2.get() as f64 / (device.bandwidth_gb_s * 1e3);
@@ -216,6 +219,13 @@ impl<'a> Guess<'a> {
                 }
             }
         }
+        let load = demands
+            .sm
+            .load
+            .max(demands.scheduler.load * full(Resource::Scheduler) / full(Resource::Sm));
+        behaviour.warming_warps = full(Resource::Sm).min(1.0 / load);
+        behaviour.warm_up_per_warp_us =
+            wave_warm_up_us / (behaviour.warming_warps * f64::from(device.sms));
         behaviour.work = Work::Shared(Arc::new(Sharing::new(demands)));
         behaviour
     }

@@ -8,6 +8,8 @@ const NORMAL_95: f64 = 1.645;
 /// A measurement is the median of several launches. For seven, its 5th percentile is this
 /// percentile of single launches.
 const MEDIAN_OF_SEVEN: f64 = 0.225;
+/// The standard deviation of the launch floor from day to day. Measured on H100s: 2.98 to 3.23 µs.
+const FLOOR_DRIFT_US: f64 = 0.12;
 /// Trials stop once the median is known this well: as a share of it, or of the interval's width.
 const TIGHT_ENOUGH: f64 = 0.002;
 const TIGHT_WITHIN_INTERVAL: f64 = 0.04;
@@ -17,6 +19,7 @@ const TIGHT_WITHIN_INTERVAL: f64 = 0.04;
 pub fn interval(sorted: &[Time], differ_in_kind: bool, error: f64) -> (Time, Time) {
     let tail = if differ_in_kind { 0.05 } else { MEDIAN_OF_SEVEN };
     let median = quantile(sorted, 0.5);
+    let error = libm::hypot(error, FLOOR_DRIFT_US / median.as_us().max(1.0));
     let reach = |share: f64| {
         let spread = libm::log(quantile(sorted, share).as_us() / median.as_us());
         libm::exp(libm::hypot(if spread.is_finite() { spread } else { 0.0 }, NORMAL_95 * error))
@@ -41,7 +44,7 @@ mod tests {
     #[test]
     fn equal_trials_leave_only_the_models_error() {
         let (low, high) = interval(&[Time::from_us(100.0); 8], false, 0.01);
-        assert!((low.as_us() - 98.37).abs() < 0.01 && (high.as_us() - 101.66).abs() < 0.01);
+        assert!((low.as_us() - 98.36).abs() < 0.01 && (high.as_us() - 101.67).abs() < 0.01);
     }
 
     #[test]

@@ -6,6 +6,9 @@ use super::{Demand, Demands, Sharing};
 use crate::device::Device;
 use crate::units::Time;
 
+/// The relative error left when block times are known. Measured on an H100, with blocks that wait.
+const FIXED_ERROR: f64 = 0.004;
+
 /// How long a working block of cost 1 takes.
 #[derive(Clone, Debug)]
 pub enum Work {
@@ -27,6 +30,8 @@ pub struct Behaviour {
     pub warm_up_us: f64,
     /// And for each working warp of the first wave, whose blocks all want the same thing at once.
     pub warm_up_per_warp_us: f64,
+    /// Only this many count on each SM: enough to keep it busy while the others wait.
+    pub warming_warps: f64,
     /// Corrects the device's dispatch interval, where that is only assumed.
     pub dispatch_scale: f64,
 }
@@ -40,6 +45,7 @@ impl Behaviour {
             floor_shift_us: 0.0,
             warm_up_us: 0.0,
             warm_up_per_warp_us: 0.0,
+            warming_warps: 0.0,
             dispatch_scale: 1.0,
         }
     }
@@ -57,7 +63,7 @@ pub struct KernelModel {
 impl KernelModel {
     /// A working block takes `block_time`, however many others run beside it.
     pub fn fixed(block_time: Time) -> Self {
-        Self::exact(Work::Fixed(block_time), None)
+        Self::exact(Work::Fixed(block_time), None).doubted(FIXED_ERROR)
     }
 
     /// The kernel that lists live blocks: a load, a vote and an atomic in each block.

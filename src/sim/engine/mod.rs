@@ -156,7 +156,8 @@ impl<'a> Engine<'a> {
         for (index, (span, behaviour)) in self.spans.iter().zip(self.behaviours).enumerate() {
             let first_wave = (span.items - span.skipped).min(self.plan.capacity(index));
             let warps = first_wave * u64::from(self.plan.launches[index].launch.block.warps());
-            in_step += warps as f64 * self.plan.sm_weight * behaviour.warm_up_per_warp_us;
+            let warming = (warps as f64).min(behaviour.warming_warps * self.sms.len() as f64);
+            in_step += warming * self.plan.sm_weight * behaviour.warm_up_per_warp_us;
             cold = if first_wave > 0 { behaviour.warm_up_us } else { cold };
         }
         cold + in_step

@@ -106,7 +106,12 @@ fn gaps(evidence: &Evidence<'_>) -> Vec<(f64, &'static str, &'static str)> {
 }
 
 fn launch_of(row: &Row<'_>) -> String {
-    format!("a grid of {} with {:.0} % skipped", grouped(row.tally.blocks), row.tally.skip_pct())
+    let plural = if row.tally.blocks == 1 { "" } else { "s" };
+    format!(
+        "{} block{plural} with {:.0} % skipped",
+        grouped(row.tally.blocks),
+        row.tally.skip_pct()
+    )
 }
 
 /// If `asked` lies far outside the timings: the relative error that this adds, and why.

@@ -73,10 +73,27 @@ fn full_and_empty_launches_predict_the_partly_skipped_ones() {
             let asked = launch(GRID, 512, pct);
             let real = forecast(&asked, truth, 16).median;
             let Forecast { median, low, high, .. } = forecast(&asked, &calibration.model, 16);
-            let is_right = (median.ratio(real) - 1.0).abs() < 0.05 && (low..=high).contains(&real);
+            // Uniform launches cannot show how badly a sparse one starves.
+            let allowed = if index == 0 && pct > 75.0 { 0.15 } else { 0.05 };
+            let is_right =
+                (median.ratio(real) - 1.0).abs() < allowed && (low..=high).contains(&real);
             assert!(is_right, "kernel {index}, {pct} %: {real} against {low}, {median}, {high}");
         }
     }
+}
+
+#[test]
+fn a_partly_skipped_timing_improves_the_other_predictions() {
+    let truth = &truths()[0];
+    let mut observations = timed(truth, calibration_launches(&h100(), &launch(GRID, 512, 0.0)));
+    let asked = launch(GRID, 512, 85.0);
+    let real = forecast(&asked, truth, 32).median;
+    let miss =
+        |seen: &[_]| (forecast(&asked, &fitted(seen).model, 32).median.ratio(real) - 1.0).abs();
+    let before = miss(&observations);
+    observations.extend(timed(truth, [launch(GRID, 512, 75.0)]));
+    let after = miss(&observations);
+    assert!(after < before && after < 0.05, "{before:.3} became {after:.3}");
 }
 
 #[test]

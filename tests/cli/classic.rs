@@ -160,7 +160,8 @@ fn times_on_a_straight_line_are_put_down_to_greedy_refill() {
     let outcome =
         Folder::new().write("a.toml", PUBLISHED).run(&["run", "a.toml", "--format", "json"]).json();
     let ranking = &outcome["rankings"][0];
-    assert!(ranked(ranking, "greedy") < 3.0 && ranked(ranking, "barrier") > 6.0, "{ranking}");
+    // The grid has 25 waves, so a ragged last one is worth 4 %.
+    assert!(ranked(ranking, "greedy") < 5.0 && ranked(ranking, "barrier") > 8.0, "{ranking}");
 }
 
 #[test]

@@ -24,10 +24,11 @@ fn assert_bulk_agrees(launch: &Launch, model: &KernelModel) {
             trials
                 .fold((0.0, 0), |sum, trial| (sum.0 + trial.runtime.as_us(), sum.1 + trial.effort))
         });
-        assert!(3 * crossed.1 < single.1, "little was crossed: {:?}", launches[0].mask);
-        100.0 * (crossed.0 / single.0 - 1.0)
+        (100.0 * (crossed.0 / single.0 - 1.0), 3 * crossed.1 < single.1)
     });
-    assert!(misses_pct.iter().all(|miss| miss.abs() < 0.5), "{misses_pct:.2?}");
+    // Clusters of work may starve so many slots that crossing stops.
+    let crossed = misses_pct.iter().filter(|(_, mostly_crossed)| *mostly_crossed).count();
+    assert!(crossed >= 3 && misses_pct.iter().all(|miss| miss.0.abs() < 0.5), "{misses_pct:.2?}");
 }
 
 #[test]

@@ -12,6 +12,7 @@ from programs import HERE, Meter, Program, Usage, Workload, blocksim, peer
 
 AGREEMENT_PCT = 1.0
 FIXED = "blocksim, fixed block times"
+USUAL_SIMPY, LEAN_SIMPY = "SimPy, a process a block", "SimPy, a process a slot"
 KERNELS = {f"blocksim, calibrated, {name}": name for name in ("issue-bound", "dram-bound")}
 SPARSE = Workload(blocks=143_000_000, skip_pct=99.95)
 
@@ -58,9 +59,11 @@ def ratios(meter: Meter, ours: Program, usages: dict[str, Usage]) -> Iterator[Ro
 
     yield "Fixed block times, against nexosim", speed_up(FIXED, "nexosim"), "≥ 5×"
     yield "Calibrated model, against nexosim", speed_up(slower, "nexosim"), "≥ 2×"
-    yield "Calibrated model, against SimPy", speed_up(slower, "SimPy"), "≥ 50×"
+    for simpy in (USUAL_SIMPY, LEAN_SIMPY):
+        yield f"Calibrated model, against {simpy}", speed_up(slower, simpy), "≥ 50×"
 
-    trials = meter.enough_trials(ours, full)
+    # Longer than the others, since calibration is a large part of what is subtracted.
+    trials = 2 * meter.enough_trials(ours, full)
     one = meter.per_trial(ours, full, trials)
     two = meter.per_trial(ours, replace(full, threads=2), trials)
     yield "Two threads against one, wall time", f"{one.wall_s / two.wall_s:.2f}×", "≥ 1.7×"
@@ -94,7 +97,8 @@ def main() -> None:
     peers = str(build(HERE / "peers", "blocksim-peers"))
 
     fixed_time_models = {
-        "SimPy": peer(sys.executable, str(HERE / "simpy_model.py")),
+        USUAL_SIMPY: peer(sys.executable, str(HERE / "simpy_model.py"), "block"),
+        LEAN_SIMPY: peer(sys.executable, str(HERE / "simpy_model.py"), "slot"),
         "nexosim": peer(peers, "nexosim"),
         "BinaryHeap loop": peer(peers, "heap"),
         FIXED: ours,

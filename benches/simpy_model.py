@@ -1,9 +1,9 @@
 """Simulates a half-skipped grid in SimPy, and prints the mean runtime in microseconds.
 
-Usage: simpy_model.py SLOTS BLOCKS WORK_NS SKIP_NS TRIALS
+Usage: simpy_model.py slot|block SLOTS BLOCKS WORK_NS SKIP_NS TRIALS
 
-One process for each slot is SimPy's fastest form. A process for each block, queueing on a
-`Resource`, is the usual one, and takes several events a block where this takes one.
+One process for each slot is SimPy's fastest form, with one event a block. A process for each
+block, holding a `Resource`, is the usual one, and takes several.
 """
 
 import random
@@ -12,6 +12,7 @@ import sys
 from collections.abc import Generator, Iterator
 
 import simpy
+from simpy.resources.resource import Request
 
 
 def slot(env: simpy.Environment, times: Iterator[int]) -> Generator[simpy.Event, None, None]:
@@ -19,20 +20,40 @@ def slot(env: simpy.Environment, times: Iterator[int]) -> Generator[simpy.Event,
         yield env.timeout(time)
 
 
-def runtime_ns(slots: int, blocks: int, work_ns: int, skip_ns: int, trial: int) -> float:
+def block(
+    env: simpy.Environment, slots: simpy.Resource, request: Request, time: int
+) -> Generator[simpy.Event, None, None]:
+    yield env.timeout(time)
+    slots.release(request)
+
+
+def dispatcher(
+    env: simpy.Environment, slots: simpy.Resource, times: Iterator[int]
+) -> Generator[simpy.Event, None, None]:
+    for time in times:
+        request = slots.request()
+        yield request
+        env.process(block(env, slots, request, time))
+
+
+def runtime_ns(form: str, slots: int, blocks: int, work_ns: int, skip_ns: int, trial: int) -> float:
     times = [skip_ns] * (blocks // 2) + [work_ns] * (blocks - blocks // 2)
     random.Random(trial).shuffle(times)
     waiting = iter(times)
     env = simpy.Environment()
-    for _ in range(slots):
-        env.process(slot(env, waiting))
+    if form == "block":
+        env.process(dispatcher(env, simpy.Resource(env, slots), waiting))
+    else:
+        for _ in range(slots):
+            env.process(slot(env, waiting))
     env.run()
     return float(env.now)
 
 
 def main() -> None:
-    slots, blocks, work_ns, skip_ns, trials = map(int, sys.argv[1:])
-    runtimes = (runtime_ns(slots, blocks, work_ns, skip_ns, trial) for trial in range(trials))
+    form = sys.argv[1]
+    slots, blocks, work_ns, skip_ns, trials = map(int, sys.argv[2:])
+    runtimes = (runtime_ns(form, slots, blocks, work_ns, skip_ns, n) for n in range(trials))
     print(statistics.fmean(runtimes) / 1e3)
 
 

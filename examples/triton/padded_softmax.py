@@ -21,7 +21,16 @@ import triton.language as tl
 SEQUENCES, PADDED_LENGTH, WIDTH = 32, 512, 4096
 ROWS = SEQUENCES * PADDED_LENGTH
 WARPS = 8
-COLUMNS = "kernel,threads,registers,shared_bytes,blocks,skip_pct,mask,time_us".split(",")
+COLUMNS = [
+    "kernel",
+    "threads",
+    "registers",
+    "shared_bytes",
+    "blocks",
+    "skip_pct",
+    "mask",
+    "time_us",
+]
 
 
 @triton.jit

@@ -23,7 +23,7 @@ const CONGESTED_SHARE: f64 = 0.3;
 
 impl Engine<'_> {
     /// Starts a new block in `slot`, `delay` from now.
-    #[inline]
+    #[inline(always)]
     pub(super) fn start_block(&mut self, id: SlotId, delay: Option<Ticks>) {
         let slot = &mut self.slots[id as usize];
         let Some(launch) = &mut self.running[slot.launch as usize] else { return };
@@ -41,7 +41,7 @@ impl Engine<'_> {
     }
 
     /// Gives the block in `slot` its next item, after `lead` for getting there.
-    #[inline]
+    #[inline(always)]
     pub(super) fn start_item(&mut self, id: SlotId, mut lead: Ticks, delay: Option<Ticks>) {
         self.started += 1;
         let slot = &mut self.slots[id as usize];
@@ -134,7 +134,7 @@ impl Engine<'_> {
     }
 
     /// A persistent block goes on to its next item, if there is one. Any other frees its slot.
-    #[inline]
+    #[inline(always)]
     pub(super) fn end_item(&mut self, id: SlotId) {
         let slot = self.slots[id as usize];
         let (index, sm) = (slot.launch as usize, usize::from(slot.sm));

@@ -26,7 +26,7 @@ const RESTING_WAVES: u64 = 256;
 
 impl Engine<'_> {
     /// Puts a slot that is about to take its next item into the pool, if the skips ahead are many.
-    #[inline]
+    #[inline(always)]
     pub(super) fn joins_crossing(&mut self, id: SlotId) -> bool {
         let index = self.slots[id as usize].launch as usize;
         let Some(launch) = &self.running[index] else { return false };
@@ -36,6 +36,7 @@ impl Engine<'_> {
         (starts || self.pool.launch.is_some()) && self.join_crossing(index, id)
     }
 
+    #[inline(never)]
     fn join_crossing(&mut self, index: usize, id: SlotId) -> bool {
         if self.pool.launch.is_none() {
             let Some(launch) = &self.running[index] else { return false };

@@ -65,6 +65,7 @@ impl Engine<'_> {
         }
     }
 
+    #[inline(never)]
     fn free_and_place(&mut self, id: SlotId) {
         self.leave_crossing();
         let Slot { launch: index, sm, .. } = self.slots[id as usize];

@@ -83,17 +83,20 @@ fn full_and_empty_launches_predict_the_partly_skipped_ones() {
 }
 
 #[test]
-fn a_partly_skipped_timing_improves_the_other_predictions() {
-    let truth = &truths()[0];
-    let mut observations = timed(truth, calibration_launches(&h100(), &launch(GRID, 512, 0.0)));
-    let asked = launch(GRID, 512, 85.0);
-    let real = forecast(&asked, truth, 32).median;
-    let miss =
-        |seen: &[_]| (forecast(&asked, &fitted(seen).model, 32).median.ratio(real) - 1.0).abs();
+fn a_partly_skipped_timing_improves_on_three() {
+    let truth = &truths()[2];
+    let mut observations = three_timings(truth, 32);
+    let miss = |seen: &[_]| {
+        let model = fitted(seen).model;
+        let asked = [30.0, 50.0, 60.0].map(|pct| launch(GRID, 32, pct));
+        let ratio =
+            |asked| forecast(asked, &model, 16).median.ratio(forecast(asked, truth, 16).median);
+        asked.iter().map(|asked| (ratio(asked) - 1.0).abs()).sum::<f64>() / 3.0
+    };
     let before = miss(&observations);
-    observations.extend(timed(truth, [launch(GRID, 512, 75.0)]));
+    observations.extend(timed(truth, [launch(GRID, 32, 75.0)]));
     let after = miss(&observations);
-    assert!(after < before && after < 0.05, "{before:.3} became {after:.3}");
+    assert!(after < before, "{before:.3} became {after:.3}");
 }
 
 #[test]

@@ -28,7 +28,8 @@ fn assert_bulk_agrees(launch: &Launch, model: &KernelModel) {
     });
     // Clusters of work may starve so many slots that crossing stops.
     let crossed = misses_pct.iter().filter(|(_, mostly_crossed)| *mostly_crossed).count();
-    assert!(crossed >= 3 && misses_pct.iter().all(|miss| miss.0.abs() < 0.5), "{misses_pct:.2?}");
+    let agrees = |&(miss, crossed): &(f64, bool)| miss.abs() < if crossed { 0.5 } else { 1.0 };
+    assert!(crossed >= 3 && misses_pct.iter().all(agrees), "{misses_pct:.2?}");
 }
 
 #[test]

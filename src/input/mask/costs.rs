@@ -32,6 +32,10 @@ impl Costs {
     }
 
     pub fn push(&mut self, value: f64) -> Result<()> {
+        self.push_many(value, 1)
+    }
+
+    pub fn push_many(&mut self, value: f64, blocks: u64) -> Result<()> {
         if !(0.0..=LARGEST_COST).contains(&value) {
             return Err(Error::bad_input(format!("{value:?} is not a cost"))
                 .help("give 0 for a block that skips, 1 for an ordinary one, up to 1,000,000"));
@@ -41,18 +45,18 @@ impl Costs {
             true => 0.0,
             false => (value as f32).max(f32::MIN_POSITIVE),
         };
-        self.count += 1;
+        self.count += blocks;
         let full = self.runs.len() == self.most_runs;
         match self.runs.last_mut() {
             // Only counted, so that the error can give the file's length.
             _ if self.count > self.grid.count() => {}
-            Some(last) if last.cost == cost => last.blocks += 1,
+            Some(last) if last.cost == cost => last.blocks += blocks,
             _ if full => {
                 let most = grouped(self.most_runs as u64);
                 return Err(Error::bad_input(format!("the cost changes more than {most} times"))
                     .help("describe the mask by a pattern, or round its costs"));
             }
-            _ => self.runs.push(Run { blocks: 1, cost }),
+            _ => self.runs.push(Run { blocks, cost }),
         }
         Ok(())
     }

@@ -22,26 +22,41 @@ pub fn read(bytes: impl BufRead, mut costs: Costs) -> Result<Costs> {
     let shape: Vec<_> = header.shape().iter().copied().filter(|&extent| extent > 1).collect();
     costs.check_shape(&shape);
 
-    let mut push = |bytes: &[u8]| {
+    let mut push = |bytes: &[u8], blocks: usize| {
         let block = costs.count;
-        costs.push(element.value(bytes)).map_err(|error| error.at(format_args!("block {block}")))
+        let pushed = costs.push_many(element.value(bytes), blocks as u64);
+        pushed.map_err(|error| error.at(format_args!("block {block}")))
     };
     let length = header.len().saturating_mul(element.size as u64);
     if header.order() == Order::C || shape.len() < 2 {
-        let mut chunk = vec![0; element.size << 13];
+        let mut chunk = vec![0; length.min((element.size << 13) as u64).max(1) as usize];
         for start in (0..length).step_by(chunk.len()) {
             chunk.truncate((length - start).min(chunk.len() as u64) as usize);
             bytes.read_exact(&mut chunk).map_err(broken)?;
-            chunk.chunks_exact(element.size).try_for_each(&mut push)?;
+            match element.size {
+                1 => each_run::<1>(&chunk, &mut push),
+                4 => each_run::<4>(&chunk, &mut push),
+                8 => each_run::<8>(&chunk, &mut push),
+                size => chunk.chunks_exact(size).try_for_each(|bytes| push(bytes, 1)),
+            }?;
         }
     } else {
         let array = whole(bytes, length)?;
         for position in 0..header.len() {
             let offset = fortran_position(position, &shape) as usize * element.size;
-            push(&array[offset..offset + element.size])?;
+            push(&array[offset..offset + element.size], 1)?;
         }
     }
     Ok(costs)
+}
+
+/// Neighbours are mostly equal, and comparing them is much quicker than decoding them.
+fn each_run<const SIZE: usize>(
+    elements: &[u8],
+    mut push: impl FnMut(&[u8], usize) -> Result<()>,
+) -> Result<()> {
+    let mut runs = elements.as_chunks::<SIZE>().0.chunk_by(|a, b| a == b);
+    runs.try_for_each(|run| push(&run[0], run.len()))
 }
 
 /// npyz trusts a header's length, nesting and extents, so they are bounded first.

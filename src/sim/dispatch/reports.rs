@@ -85,6 +85,17 @@ impl<'a> Reports<'a> {
         self.behind.resize(slots, 0);
     }
 
+    /// When a report of `now` is heard, if the wait is at most `longest` and no queue holds one.
+    /// It then needs no event.
+    #[inline]
+    pub fn hear_at_once(&mut self, now: Ticks, longest: Ticks) -> Option<Ticks> {
+        let heard = self.clock.max(now);
+        (self.between.waiting == 0 && heard - now <= longest).then(|| {
+            self.clock = heard + self.tick;
+            heard
+        })
+    }
+
     #[inline]
     pub fn push(&mut self, now: Ticks, sm: usize, slot: SlotId) {
         let member = &mut self.members[sm >> self.layout.pair_shift];

@@ -4,9 +4,8 @@ use rand::Rng;
 
 use super::phase::Phase;
 use super::state::Engine;
-use super::timers::TimerKind;
 use crate::base::Time;
-use crate::sim::speed::share_between;
+use crate::sim::speed::{Contention, share_between};
 use crate::sim::ticks::{SlotId, Ticks};
 use crate::workload::{BlockSpan, Run, Schedule};
 
@@ -18,9 +17,9 @@ const BANDWIDTH_JITTER: f32 = 0.025;
 const CONGESTED_SHARE: f64 = 0.3;
 
 impl Engine<'_> {
-    /// Starts a new block in `slot`, `delay` from now.
+    /// Starts a new block in `slot`, after `wait`. Only those of a first wave have a `delay`.
     #[inline(always)]
-    pub(super) fn start_block(&mut self, id: SlotId, delay: Option<Ticks>) {
+    pub(super) fn start_block(&mut self, id: SlotId, wait: Ticks, delay: Option<Ticks>) {
         let slot = &mut self.slots[id as usize];
         let Some(launch) = &mut self.running[slot.launch as usize] else { return };
         let sm = &mut self.sms[usize::from(slot.sm)];
@@ -36,8 +35,8 @@ impl Engine<'_> {
             (slot.phase, slot.start) = (Phase::Wait, self.now);
             return held.push(id);
         }
-        let turnaround = launch.turnaround;
-        self.start_item(id, turnaround, delay);
+        let lead = wait + launch.turnaround;
+        self.start_item(id, lead, delay);
     }
 
     /// Gives the block in `slot` its next item, after `lead` for getting there.
@@ -75,7 +74,7 @@ impl Engine<'_> {
         slot.has_drifted = delay.is_none();
         let mut check = launch.check.saturating_mul(run.blocks);
         if let Some(contention) = launch.contention {
-            check = congested(check, self.contentions[contention].1.congestion());
+            check = congested(check, &self.contentions[contention].1);
         }
         let mut due = slot.start.saturating_add(lead).saturating_add(check);
         if run.works() {
@@ -94,13 +93,8 @@ impl Engine<'_> {
         }
         match slot.phase {
             _ if delay.is_some() || run.blocks > 1 => self.timers.set_apart(due, id),
-            Phase::Check => {
-                self.timers.set(TimerKind::Check, due, self.jitter, id);
-                if self.jitter > 0 {
-                    self.timers.jitter(self.jitter, self.random.next_u64());
-                }
-            }
-            _ => self.timers.set(TimerKind::Work, due, 0, id),
+            Phase::Check => self.timers.set_check(due, id, self.jitter, self.random.next_u64()),
+            _ => self.timers.set_work(due, id),
         }
     }
 
@@ -189,19 +183,31 @@ impl Engine<'_> {
             // It leaves when the counter gives it an item past the last.
             (_, None) => slot.item < launch.items,
         };
-        if !goes_on {
+        if goes_on {
+            self.next_item(id);
+        } else if launch.refills_in_place()
+            && let Some(heard) = self.reports.hear_at_once(self.now, launch.short_backlog)
+        {
+            self.refill(id, heard - self.now);
+        } else {
             self.slots[id as usize].phase = Phase::Exit;
             self.reports.push(self.now, sm, id);
-        } else if !self.joins_fast_forward(id) {
+        }
+    }
+
+    #[inline(never)]
+    fn next_item(&mut self, id: SlotId) {
+        if !self.joins_fast_forward(id) {
             self.start_item(id, 0, None);
         }
     }
 }
 
-/// A check's time while loads take `congestion` times as long as usual.
+/// A check's time while the chip's other loads slow it.
 #[inline]
-pub(super) fn congested(check: Ticks, congestion: f64) -> Ticks {
-    (check as f64 * (1.0 + CONGESTED_SHARE * (congestion - 1.0))) as Ticks
+pub(super) fn congested(check: Ticks, contention: &Contention<'_>) -> Ticks {
+    let more = CONGESTED_SHARE * (contention.congestion() - 1.0);
+    check.saturating_add((check as i64 as f64 * more) as i64 as Ticks)
 }
 
 /// A triangular variate of mean 0 and standard deviation 1.

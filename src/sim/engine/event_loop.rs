@@ -33,8 +33,10 @@ impl Engine<'_> {
                     (work, contention) = (candidate.next, index);
                 }
             }
-            let (timer, report) = (self.timers.next(), self.reports.next);
-            let now = work.min(timer).min(report).min(self.flow.next.min(self.streams.next));
+            let (check, other) = (self.timers.checks.first().0, self.timers.next_other());
+            let (timer, report) = (check.min(other), self.reports.next);
+            let until = work.min(other).min(self.flow.next.min(self.streams.next));
+            let now = until.min(check).min(report);
             if now > horizon {
                 if now > Time::LIMIT.as_ps() || self.plan.context.is_cancelled() {
                     return;
@@ -43,6 +45,9 @@ impl Engine<'_> {
                 horizon = Time::LIMIT.as_ps().min(now + now / 1024);
             }
             self.now = now;
+            if now < until && self.play_skips(until) {
+                continue;
+            }
             if now == work {
                 let sm = self.contentions[contention].1.finish(now, &mut ended);
                 self.speeds_changed(sm);

@@ -6,7 +6,7 @@
 
 use super::blocks::congested;
 use super::phase::Phase;
-use super::state::Engine;
+use super::state::{Engine, Running};
 use crate::base::Time;
 use crate::sim::speed::Arrival;
 use crate::sim::ticks::{SlotId, Ticks};
@@ -25,16 +25,20 @@ const NEWEST_RUN: f64 = 1.0 / 16.0;
 const MOST_STARVED: f64 = 0.3;
 const RESTING_WAVES: u64 = 256;
 
+/// Whether the launch is at a run of skips that is long enough.
+#[inline]
+pub fn may_fast_forward(launch: &Running<'_>) -> bool {
+    let ahead = launch.supply.run;
+    launch.items >= SMALLEST_GRID && ahead.blocks >= STARTING_RUN && !ahead.works()
+}
+
 impl Engine<'_> {
     /// Puts a slot that is about to take its next item into the flow, if the skips ahead are many.
     #[inline(always)]
     pub(super) fn joins_fast_forward(&mut self, id: SlotId) -> bool {
         let index = self.slots[id as usize].launch as usize;
         let Some(launch) = &self.running[index] else { return false };
-        let ahead = launch.supply.run;
-        let starts =
-            ahead.blocks >= STARTING_RUN && !ahead.works() && launch.items >= SMALLEST_GRID;
-        (starts || self.flow.launch.is_some()) && self.join_fast_forward(index, id)
+        (may_fast_forward(launch) || self.flow.launch.is_some()) && self.join_fast_forward(index, id)
     }
 
     #[inline(never)]
@@ -95,9 +99,8 @@ impl Engine<'_> {
         };
         let timing = &self.plan.device.timing;
         let ticks = |ns: f64| Time::from_ns(ns).as_ps();
-        let congestion =
-            launch.contention.map_or(1.0, |contention| self.contentions[contention].1.congestion());
-        let check = congested(launch.check, congestion);
+        let contention = launch.contention.map(|at| &self.contentions[at].1);
+        let check = contention.map_or(launch.check, |it| congested(launch.check, it));
         match launch.schedule {
             Schedule::Hardware => (launch.turnaround + check, launch.dispatch_interval),
             _ => (self.plan.atomic_time().as_ps() + check, ticks(timing.atomic_interval_ns.value)),
@@ -136,7 +139,7 @@ impl Engine<'_> {
             let Some(id) = self.flow.take(full, &mut self.random) else { break };
             started += 1.0;
             match schedule {
-                Schedule::Hardware => self.start_block(id, None),
+                Schedule::Hardware => self.start_block(id, 0, None),
                 _ => self.start_item(id, 0, None),
             }
         }

@@ -11,6 +11,7 @@ mod fast_forward;
 mod phase;
 mod placing;
 mod skip_flow;
+mod skip_runs;
 mod state;
 mod timers;
 mod trial;

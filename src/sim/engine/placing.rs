@@ -49,6 +49,7 @@ impl Engine<'_> {
                 launch.held = Some(Vec::new());
                 self.waiting.push(index);
             }
+            launch.has_plain_skips &= !self.options.trace;
             launch.waves = self.plan_wave_skipping(index, &launch, params);
             (self.spans[index].items, self.spans[index].skipped) = (launch.items, launch.items);
             self.running[index] = Some(launch);
@@ -67,17 +68,17 @@ impl Engine<'_> {
     #[inline]
     pub(super) fn slot_reported(&mut self, id: SlotId) {
         let index = self.slots[id as usize].launch as usize;
-        // The usual case: the front launch waits for room, and its next block takes this slot.
-        if let Some(launch) = &self.running[index]
-            && launch.blocked
-            && launch.reuses_slots
-            && launch.unplaced > 1
-        {
-            if !self.joins_fast_forward(id) {
-                self.start_block(id, None);
-            }
-        } else {
-            self.free_and_place(id);
+        match self.running[index].as_ref().is_some_and(Running::refills_in_place) {
+            true => self.refill(id, 0),
+            false => self.free_and_place(id),
+        }
+    }
+
+    /// The launch's next block takes the slot, which the dispatcher hears of after `wait`.
+    #[inline(always)]
+    pub(super) fn refill(&mut self, id: SlotId, wait: Ticks) {
+        if !self.joins_fast_forward(id) {
+            self.start_block(id, wait, None);
         }
     }
 
@@ -222,7 +223,7 @@ impl Engine<'_> {
             });
             self.resources.take(sm.into(), footprint);
             let id = self.new_slot(Slot { launch: index as u32, sm, ..Slot::default() });
-            self.start_block(id, delay);
+            self.start_block(id, 0, delay);
             self.spans[index].start = self.spans[index].start.min(self.slots[id as usize].start);
         }
         if let Some(launch) = &mut self.running[index] {

@@ -19,6 +19,8 @@ use crate::workload::{BlockSpan, Schedule, Sharing};
 const TURNAROUND_JITTER: f64 = 0.4;
 /// What a miss in L2 adds to a load. Fitted to chains on an H100; assumed for other devices.
 const L2_MISS_NS: f64 = 150.0;
+/// So few reports are all heard within about a round of the queues, whatever their order.
+const SHORT_BACKLOG: u64 = 8;
 
 /// Where a launch skips steady waves.
 pub struct WaveSkipping {
@@ -86,6 +88,10 @@ pub struct Running<'a> {
     pub blocked: bool,
     /// Whether its next block always takes a slot that it frees.
     pub reuses_slots: bool,
+    /// Whether a skip is one block, which any SM may take and nobody records.
+    pub has_plain_skips: bool,
+    /// Up to this backlog, reports are heard in the order in which they come.
+    pub short_backlog: Ticks,
     /// The slots of its blocks, while they wait for the launch before it.
     pub held: Option<Vec<SlotId>>,
     pub waves: WaveSkipping,
@@ -114,6 +120,7 @@ impl<'a> Running<'a> {
             }
             _ => None,
         };
+        let dispatch_interval = plan.dispatch_interval(launch, params).as_ps();
         Self {
             supply: Supply::new(masks.runs(launch, mask_seed)),
             assignment: workers.map(|workers| StaticAssignment::new(workers, items)),
@@ -123,7 +130,7 @@ impl<'a> Running<'a> {
             placed: 0,
             unplaced: blocks,
             resident: 0,
-            dispatch_interval: plan.dispatch_interval(launch, params).as_ps(),
+            dispatch_interval,
             turnaround: plan.turnaround(launch).as_ps(),
             check: (plan.check_time(launch, params) + plan.stride_time(index)).as_ps(),
             fixed: match params.work {
@@ -137,10 +144,19 @@ impl<'a> Running<'a> {
             contention: None,
             blocked: false,
             reuses_slots: plan.policy.reuses_slots() && launch.config.cluster == 1,
+            has_plain_skips: launch.schedule == Schedule::Hardware && workers.is_none(),
+            // A green context has only some of the queues, and waits for the others' turns.
+            short_backlog: dispatch_interval * SHORT_BACKLOG * u64::from(launch.config.sms.is_none()),
             held: None,
             waves: WaveSkipping::NONE,
             counter_free: 0,
         }
+    }
+
+    /// The usual case: it is in front and waits for room, so its next block takes a freed slot.
+    #[inline]
+    pub fn refills_in_place(&self) -> bool {
+        self.blocked && self.reuses_slots && self.unplaced > 1
     }
 
     /// A repeat's first loads hit L2, if the fitted check shows that they missed it when timed.

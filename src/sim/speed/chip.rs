@@ -15,8 +15,9 @@ pub struct ChipClock {
     /// The real time at which the other fields held.
     real: Ticks,
     pub now: Ticks,
-    /// Ticks of this clock in a real one.
+    /// Ticks of this clock in a real one, and the inverse.
     pub speed: f64,
+    pub slowness: f64,
     /// The share of the bandwidth in use, before `throttle`.
     pub utilisation: f64,
     /// What other kernels leave of `speed`.
@@ -25,20 +26,25 @@ pub struct ChipClock {
     /// Bandwidth time that the cache can still absorb.
     credit: f64,
     absorbed_share: f64,
+    /// The credit that a tick of the whole bandwidth spends.
+    absorption: f64,
 }
 
 impl ChipClock {
     pub fn new(real: Ticks, tables: &SpeedTables) -> Self {
         let absorbed_us = tables.demands.absorbed_us;
+        let absorbed_share = if absorbed_us < 0.0 { WRITTEN_BACK_SHARE } else { ABSORBED_SHARE };
         Self {
             real,
             now: real,
             speed: 1.0,
+            slowness: 1.0,
             utilisation: 0.0,
             throttle: 1.0,
             load: 0.0,
             credit: absorbed_us.abs() * 1e6,
-            absorbed_share: if absorbed_us < 0.0 { WRITTEN_BACK_SHARE } else { ABSORBED_SHARE },
+            absorbed_share,
+            absorption: absorbed_share.abs() / (1.0 - absorbed_share),
         }
     }
 
@@ -52,8 +58,10 @@ impl ChipClock {
         }
         self.now += (elapsed as i64 as f64 * self.speed + 0.5) as i64 as Ticks;
         if self.credit > 0.0 {
-            self.credit -= elapsed as f64 * self.absorbing();
-            self.set_load(tables, self.load);
+            self.credit -= elapsed as i64 as f64 * self.absorbing();
+            if self.credit <= 0.0 {
+                self.set_load(tables, self.load);
+            }
         }
     }
 
@@ -64,6 +72,7 @@ impl ChipClock {
         let load = if self.credit > 0.0 { load * (1.0 - self.absorbed_share) } else { load };
         let speed = f64::from(tables.chip.speed(load as f32));
         (self.speed, self.utilisation) = (speed * self.throttle, speed * load);
+        self.slowness = 1.0 / self.speed;
     }
 
     /// The real time of `deadline` on this clock, or of the cache filling if that comes first.
@@ -76,9 +85,9 @@ impl ChipClock {
         if self.speed == 1.0 && self.credit <= 0.0 {
             return self.real + ahead;
         }
-        let mut wait = ahead as i64 as f64 / self.speed;
-        if self.credit > 0.0 {
-            wait = wait.min(self.credit / self.absorbing());
+        let mut wait = ahead as i64 as f64 * self.slowness;
+        if self.credit > 0.0 && wait * self.absorbing() > self.credit {
+            wait = self.credit / self.absorbing();
         }
         self.real.saturating_add((wait + 1.0) as i64 as Ticks)
     }
@@ -88,6 +97,6 @@ impl ChipClock {
     }
 
     fn absorbing(&self) -> f64 {
-        self.utilisation * self.absorbed_share.abs() / (1.0 - self.absorbed_share)
+        self.utilisation * self.absorption
     }
 }

@@ -2,7 +2,7 @@
 
 use super::chip::ChipClock;
 use super::sm::{Arrival, Sm, Stall};
-use super::tables::{Ranks, SpeedTables};
+use super::tables::{Ranks, SpeedTables, starving};
 use super::tournament_tree::TournamentTree;
 use super::warp_layout::WarpLayout;
 use crate::sim::ticks::{NEVER, SlotId, Ticks};
@@ -32,6 +32,8 @@ pub struct Contention<'a> {
     tables: &'a SpeedTables,
     ranks: &'a [Ranks],
     layout: WarpLayout,
+    /// A check's wait on a full SM, as a share of the longest.
+    most_starvation: f32,
     sms: Vec<Sm>,
     chip: ChipClock,
     deadlines: TournamentTree,
@@ -52,6 +54,7 @@ impl<'a> Contention<'a> {
             tables,
             ranks: &tables.ranks,
             layout,
+            most_starvation: tables.starvation([layout.queue_room as u8; _]),
             sms: vec![Sm::new(&layout); sms],
             chip: ChipClock::new(now, tables),
             deadlines: TournamentTree::new(sms),
@@ -91,6 +94,13 @@ impl<'a> Contention<'a> {
         );
         self.set_speeds(sm);
         self.plan(sm);
+    }
+
+    /// Whether a check could wait long enough to matter on any SM.
+    #[inline]
+    pub fn may_starve(&self) -> bool {
+        self.layout.longest_wait * starving(self.chip.speed as f32) * self.most_starvation
+            > self.layout.shortest_wait
     }
 
     /// What a check by `block` would wait behind, unless it would hardly wait at all.
@@ -137,7 +147,7 @@ impl<'a> Contention<'a> {
     /// How many times longer a load takes than on an idle chip.
     #[inline]
     pub fn congestion(&self) -> f64 {
-        1.0 / self.chip.speed
+        self.chip.slowness
     }
 
     /// The share of the chip's bandwidth that this launch would use on its own.

@@ -3,36 +3,38 @@
 use crate::sim::ticks::{NEVER, Ticks};
 
 pub struct TournamentTree {
-    /// Node `n` holds the winner of nodes `2n` and `2n + 1`; the leaves fill the upper half.
+    /// Node `n` holds the lesser key of nodes `2n` and `2n + 1`; the leaves fill the upper half.
+    /// A key is a time as a float, with its owner in the lowest bits. Times within a few parts in
+    /// 10¹¹ may tie, and a tie goes to the lower owner.
+    keys: Vec<u64>,
     times: Vec<Ticks>,
-    owners: Vec<u16>,
 }
 
 impl TournamentTree {
     pub fn new(owners: usize) -> Self {
         let leaves = owners.next_power_of_two();
-        let owners = (0..2 * leaves).map(|node| node.saturating_sub(leaves) as u16).collect();
-        Self { times: vec![NEVER; 2 * leaves], owners }
+        Self { keys: vec![u64::MAX; 2 * leaves], times: vec![NEVER; leaves] }
     }
 
     #[inline]
-    pub fn set(&mut self, owner: usize, mut time: Ticks) {
-        let mut node = self.times.len() / 2 + owner;
-        let mut owner = owner as u16;
-        self.times[node] = time;
+    pub fn set(&mut self, owner: usize, time: Ticks) {
+        let leaves = self.times.len();
+        self.times[owner] = time;
+        let rounded = (time.min(i64::MAX as u64) as i64 as f64).to_bits() & !(leaves as u64 - 1);
+        let (mut node, mut key) = (leaves + owner, rounded | owner as u64);
+        let pairs = self.keys.as_chunks_mut::<2>().0;
         while node > 1 {
-            let (other_time, other) = (self.times[node ^ 1], self.owners[node ^ 1]);
-            // A tie goes to the lower owner, which is the sibling of a right-hand node.
-            let loses = other_time < time.saturating_add(node as u64 & 1);
-            time = std::hint::select_unpredictable(loses, other_time, time);
-            owner = std::hint::select_unpredictable(loses, other, owner);
+            let pair = &mut pairs[node / 2];
+            pair[node & 1] = key;
+            key = key.min(pair[!node & 1]);
             node /= 2;
-            (self.times[node], self.owners[node]) = (time, owner);
         }
+        pairs[0][1] = key;
     }
 
     #[inline]
     pub fn first(&self) -> (Ticks, usize) {
-        (self.times[1], self.owners[1].into())
+        let owner = self.keys[1] as usize & (self.times.len() - 1);
+        (self.times[owner], owner)
     }
 }

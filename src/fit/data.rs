@@ -1,7 +1,7 @@
 //! A kernel's timings, ready to fit: repeats merged, and each with its noise.
 
 use super::observation::Observation;
-use crate::base::stats::median;
+use crate::base::stats::quantile;
 use crate::base::{Context, LaunchConfig, Result, Time, mask_seed};
 use crate::device::Device;
 use crate::sim::{KernelParams, PreparedScene, Refill};
@@ -25,8 +25,11 @@ const DEVIATION_PER_MEDIAN: f64 = 1.483;
 /// The most timings with working blocks that a fit uses, and the most without. Beyond it, they are
 /// thinned evenly.
 const MOST_ROWS: usize = 96;
-/// A mixed launch of fewer blocks than this is simulated three times.
-const FEW_BLOCKS: u64 = 8_000;
+/// A mixed launch is simulated until its times spread by less than this share for each trial after
+/// the first, or up to so many trials or blocks in all.
+const SPREAD_PER_TRIAL: f64 = 0.012;
+const MOST_TRIALS: u32 = 9;
+const MOST_BLOCKS: u64 = 60_000;
 /// A launch's median cost is taken over this many of its runs at most.
 const MOST_RUNS: usize = 1 << 16;
 
@@ -119,9 +122,19 @@ impl Row<'_> {
 
     /// At full size. Each `round` has hardware noise of its own.
     pub fn simulate(&self, params: &KernelParams, round: u32) -> Time {
-        let trials = if self.size.is_mixed && self.size.blocks < FEW_BLOCKS { 3 } else { 1 };
-        let runtime = |trial| self.plan.runtime(params, 3 * round + trial).unwrap_or(Time::LIMIT);
-        median((0..trials).map(runtime))
+        let affordable = (MOST_BLOCKS / self.size.blocks.max(1)).clamp(1, MOST_TRIALS.into());
+        let mut times = Vec::new();
+        for trial in 0..if self.size.is_mixed { affordable as u32 } else { 1 } {
+            times.push(
+                self.plan.runtime(params, MOST_TRIALS * round + trial).unwrap_or(Time::LIMIT),
+            );
+            times.sort_unstable();
+            let spread = times[times.len() - 1].ratio(times[0]) - 1.0;
+            if spread < SPREAD_PER_TRIAL * f64::from(trial) {
+                break;
+            }
+        }
+        quantile(&times, 0.5)
     }
 
     /// Whether a launch on a few SMs can be trusted to take nearly its time.

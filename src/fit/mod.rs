@@ -17,6 +17,7 @@ mod observation;
 mod posterior;
 mod probes;
 mod reduced_model;
+mod residuals;
 mod solver;
 mod space;
 #[cfg(test)]

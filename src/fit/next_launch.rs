@@ -130,7 +130,7 @@ fn scored(
     let size = Size::of(&launch, data.device, data.typical_cost, data.seed);
     let reduced = ReducedModel::of(&launch, size, data.device, data.seed);
     let reduced = reduced.prepare(data.context)?;
-    let log = |params| libm::log(reduced.time(params).max(Time::from_ns(1.0)).as_us());
+    let log = |params| libm::log(reduced.time(params, 0).max(Time::from_ns(1.0)).as_us());
     let logs: Vec<_> = samples.iter().map(log).collect();
     let median = middle(logs.iter().copied());
     let squares: f64 = logs.iter().map(|log| (log - median) * (log - median)).sum();

@@ -7,7 +7,8 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::data::middle;
+use super::data::{Row, middle};
+use super::likelihood::Likelihood;
 use super::solver::{Problem, Search};
 use super::space::{PARAMETERS, Point};
 use crate::base::generator;
@@ -15,11 +16,20 @@ use crate::base::generator;
 /// The upper half of a standard normal distribution, in four equally likely parts. With their
 /// mirror images they give eight samples: a power of two, as trials come in powers of two.
 const DRAWS: [f64; 4] = [0.157, 0.489, 0.887, 1.534];
-/// The steps of a search on the rows of equal blocks alone.
+/// The steps of a search on the rows of equal blocks alone. With fewer such rows than this, the
+/// priors would draw all starts to one point.
 const EVEN_STEPS: u32 = 5;
+const FEWEST_EVEN_ROWS: usize = 6;
 /// The steps of a search from a start, and of a sample's: before and after a full-size correction.
 const START_STEPS: [u32; 2] = [5, 4];
 const SAMPLE_STEPS: [u32; 2] = [3, 2];
+/// A search that is this far behind the best one after its first steps is given up.
+const HOPELESS: f64 = 20.0;
+/// A sample picks its optimum under this share of its centre. The optima lie so far apart that the
+/// whole of it would outweigh the timings. Chosen on H100 timings.
+const PICKING_SHARE: f64 = 0.4;
+/// A sample lies near its optimum, so their simulations at full size are averaged.
+const SAMPLE_CORRECTION: f64 = 0.5;
 /// Rows of more blocks than this are simulated at full size only once for each start.
 const MANY_BLOCKS: u64 = 300_000;
 
@@ -31,47 +41,44 @@ pub struct Posterior<'a> {
 
 impl<'a> Posterior<'a> {
     pub fn of(problem: &'a Problem<'a>) -> Self {
-        let size = |row: usize| problem.data.rows[row].size;
-        let is_small = |row| size(row).blocks <= MANY_BLOCKS;
         let starts = problem.space.starts();
         let count = starts.len();
-        let from_start = |(index, start): (usize, Point)| {
-            let mut search = problem.search_from(start.clone());
-            // Mixed rows have noisy slopes, which would stop a search that is still far off.
-            if problem.data.rows.iter().any(|row| row.size.is_mixed) {
-                search.advance(EVEN_STEPS);
-                search.add_mixed(&start);
-            }
-            search.correct(index, |row| !problem.data.rows[row].is_regular() && is_small(row));
+        let begun =
+            starts.into_par_iter().enumerate().map(|(index, start)| begin(problem, index, start));
+        let mut searches: Vec<_> = begun.collect();
+        let likelihood = strictest(&searches);
+        let least = searches.iter().map(|it| it.surprise(likelihood)).min_by(f64::total_cmp);
+        let worst = least.unwrap_or(0.0) + HOPELESS;
+        searches.retain(|search| search.surprise(likelihood).total_cmp(&worst).is_le());
+        searches.par_iter_mut().enumerate().for_each(|(index, search)| {
             search.scan();
-            search.advance(START_STEPS[0]);
-            search.scan();
-            search.correct(count + index, |_| true);
+            search.correct(count + index, 1.0, |_| true);
             search.forget_slopes();
             search.advance(START_STEPS[1]);
-            search
-        };
-        let optima: Vec<_> = starts.into_par_iter().enumerate().map(from_start).collect();
+        });
 
-        // Objectives compare only under one likelihood.
-        let likelihoods = optima.iter().map(Search::likelihood);
-        let strictest =
-            likelihoods.fold(optima[0].likelihood(), |a, b| if b.error < a.error { b } else { a });
+        let likelihood = strictest(&searches);
         let best_about = |centre: &Point| {
-            let scored =
-                optima.iter().map(|search| (search.objective_about(centre, strictest), search));
-            scored.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(&optima[0], |(_, search)| search)
+            let surprise =
+                |at: &usize| searches[*at].surprise_about(&(centre * PICKING_SHARE), likelihood);
+            (0..searches.len()).min_by(|a, b| surprise(a).total_cmp(&surprise(b))).unwrap_or(0)
         };
         let sample = |(index, centre): (usize, Point)| {
-            let mut search = best_about(&centre).recentred(&centre);
+            let mut search = searches[best_about(&centre)].recentred(&centre);
             search.advance(SAMPLE_STEPS[0]);
-            search.correct(2 * count + index, is_small);
+            search.correct(2 * count + index, SAMPLE_CORRECTION, is_worth_correcting);
             search.keep_slopes();
             search.advance(SAMPLE_STEPS[1]);
             search
         };
-        let samples = centres().into_par_iter().enumerate().map(sample).collect();
-        Self { mode: best_about(&Point::zeros(PARAMETERS.len())).clone(), samples }
+        let (mode, mut pairs) = (best_about(&Point::zeros(PARAMETERS.len())), centres());
+        // A forecast may stop after the first samples, so those that dissent must be among them.
+        pairs.sort_by_cached_key(|centre| {
+            best_about(centre) == mode && best_about(&-centre) == mode
+        });
+        let centres: Vec<_> = pairs.into_iter().flat_map(|centre| [-&centre, centre]).collect();
+        let samples = centres.into_par_iter().enumerate().map(sample).collect();
+        Self { mode: searches[mode].clone(), samples }
     }
 
     /// For each row, the median of the samples' residuals.
@@ -81,9 +88,36 @@ impl<'a> Posterior<'a> {
     }
 }
 
-/// A Latin hypercube of mirrored pairs, so that even a few samples are centred and spread out. It is
-/// the same for every seed, which keeps a fit from depending on one.
-fn centres() -> Vec<Point> {
+/// The first steps from the start with this `index`.
+fn begin<'a>(problem: &'a Problem<'a>, index: usize, start: Point) -> Search<'a> {
+    let mut search = problem.search_from(start);
+    if problem.data.rows.iter().any(|row| row.size.is_mixed) {
+        // Rows of equal blocks are quick to simulate, and bring the search most of the way.
+        if problem.data.working().filter(|row| !row.size.is_mixed).count() >= FEWEST_EVEN_ROWS {
+            search.advance(EVEN_STEPS);
+        }
+        search.add_mixed();
+    }
+    search.correct(index, 1.0, is_worth_correcting);
+    search.scan();
+    search.advance(START_STEPS[0]);
+    search
+}
+
+/// Whether its correction changes along the way, and is quick to renew.
+fn is_worth_correcting(row: &Row<'_>) -> bool {
+    !row.is_regular() && row.size.blocks <= MANY_BLOCKS
+}
+
+/// Searches compare only under one likelihood. There is at least one.
+fn strictest<'a>(searches: &[Search<'a>]) -> Likelihood<'a> {
+    let likelihoods = searches.iter().map(Search::likelihood);
+    likelihoods.fold(searches[0].likelihood(), |a, b| if b.error < a.error { b } else { a })
+}
+
+/// With their mirror images these form a Latin hypercube, so that even a few samples are centred and
+/// spread out. It is the same for every seed, which keeps a fit from depending on one.
+fn centres() -> [Point; DRAWS.len()] {
     let mut random = generator(0);
     let mut halves = DRAWS.map(|_| Point::zeros(PARAMETERS.len()));
     for parameter in 0..PARAMETERS.len() {
@@ -93,5 +127,5 @@ fn centres() -> Vec<Point> {
             centre[parameter] = if random.random() { draw } else { -draw };
         }
     }
-    halves.into_iter().flat_map(|centre| [-&centre, centre]).collect()
+    halves
 }

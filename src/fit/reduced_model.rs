@@ -5,13 +5,14 @@
 use super::data::Size;
 use crate::base::{Context, LaunchConfig, Result, Time, mask_seed};
 use crate::device::{Device, Mechanism};
-use crate::sim::{KernelParams, PreparedScene, Refill, launch_floor_us};
+use crate::sim::{KernelParams, Placement, PreparedScene, Refill, launch_floor_us};
 use crate::workload::{Launch, Mask, Pattern, Run, Sharing};
 
 /// Blocks of unequal cost get this many SMs.
 const MIXED_SMS: u64 = 8;
-/// Longer grids are cut to this many waves, or twice as many if mixed, and their time is stretched.
+/// Longer grids are cut to this many waves, and their time is stretched.
 const MOST_WAVES: u64 = 5;
+const MOST_MIXED_WAVES: u64 = 6;
 /// A sparse grid keeps up to this many times that length, for the sake of its few working blocks.
 const MOST_SPARSENESS: u64 = 16;
 /// The working blocks that are kept are picked from at most this many.
@@ -51,7 +52,7 @@ impl ReducedModel {
         let share = (size.blocks * sms).div_ceil(real_sms).max(1);
         let wave = sms * size.capacity.div_ceil(real_sms);
         let kept = share.min(match size.is_mixed {
-            true => 2 * MOST_WAVES * wave * (size.blocks / size.live).min(MOST_SPARSENESS),
+            true => MOST_MIXED_WAVES * wave * (size.blocks / size.live).min(MOST_SPARSENESS),
             false => MOST_WAVES * wave + share % wave,
         });
         let (costs, readers) = shrunk(launch, size, kept, mask_seed(seed, 0));
@@ -79,12 +80,27 @@ pub struct PreparedModel<'a> {
 
 impl PreparedModel<'_> {
     /// An estimate of the real launch's time.
-    pub fn time(&self, params: &KernelParams) -> Time {
+    pub fn time(&self, params: &KernelParams, trial: u32) -> Time {
+        self.stretched(self.plan.smooth_runtime(params, trial), params)
+    }
+
+    /// Where its blocks go.
+    pub fn placement(&self, params: &KernelParams) -> Option<Placement> {
+        self.plan.placement(params)
+    }
+
+    /// The estimate with the blocks held to their places, which changes smoothly with `params`.
+    pub fn time_in(&self, placement: Option<&Placement>, params: &KernelParams) -> Time {
+        match placement {
+            Some(placement) => {
+                self.stretched(self.plan.replayed_runtime(params, placement), params)
+            }
+            None => self.time(params, 0),
+        }
+    }
+
+    fn stretched(&self, time: Result<Time>, params: &KernelParams) -> Time {
         let ReducedModel { device, launch, size, stretch, .. } = self.model;
-        let time = match size.is_mixed {
-            true => self.plan.smooth_runtime(params),
-            false => self.plan.runtime(params, 0),
-        };
         let time = time.unwrap_or(Time::LIMIT);
         let shift = params.floor_shift_us(launch.timer).unwrap_or(0.0);
         let cold = if size.live > 0 { params.profile.cold_start } else { Time::ZERO };

@@ -5,15 +5,17 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::data::FitData;
+use super::data::{FitData, Row};
 use super::likelihood::Likelihood;
 use super::reduced_model::PreparedModel;
+use super::residuals::Residuals;
 use super::space::{PARAMETERS, Parameter, Point, Space};
+use crate::sim::KernelParams;
 
-/// Simulated time is not smooth, least of all for mixed launches, so slopes are taken over these
-/// shares of a parameter's prior sigma. The sigma counts as no less and no more than the bounds.
+/// Slopes are taken over these shares of a parameter's prior sigma. The sigma counts as no less and
+/// no more than the bounds.
 const EVEN_STEP: f64 = 0.1;
-const MIXED_STEP: f64 = 0.2;
+const MIXED_STEP: f64 = 0.05;
 const STEP_SIGMAS: (f64, f64) = (0.3, 1.5);
 /// Mixed launches take long to simulate, so their slopes serve for this many steps.
 const SLOPE_LIFE: u32 = 3;
@@ -38,11 +40,9 @@ pub struct Search<'a> {
     problem: &'a Problem<'a>,
     pub point: Point,
     has_mixed: bool,
-    /// Where the priors are centred.
-    centre: Point,
-    /// The residuals of the reduced launches, and what the full size adds to them.
-    reduced: Vec<f64>,
-    corrections: Vec<f64>,
+    /// Where the priors are centred, unless at zero.
+    centre: Option<Point>,
+    residuals: Residuals<'a>,
     /// By row and parameter.
     pub slopes: DMatrix<f64>,
     steps: u32,
@@ -52,55 +52,39 @@ pub struct Search<'a> {
 impl<'a> Problem<'a> {
     /// It leaves the mixed rows out until [`Search::add_mixed`].
     pub fn search_from(&'a self, point: Point) -> Search<'a> {
-        let rows = self.data.rows.len();
+        let mut residuals = Residuals::new(self.data, &self.reduced);
+        residuals.count(&self.space.params(&point), |row| !row.size.is_mixed);
         Search {
             problem: self,
             has_mixed: false,
-            reduced: self.residuals(&point, false),
+            residuals,
             point,
-            centre: Point::zeros(PARAMETERS.len()),
-            corrections: vec![0.0; rows],
-            slopes: DMatrix::zeros(rows, PARAMETERS.len()),
+            centre: None,
+            slopes: DMatrix::zeros(self.data.rows.len(), PARAMETERS.len()),
             steps: 0,
             damping: FIRST_DAMPING,
         }
-    }
-
-    fn residuals(&self, point: &Point, has_mixed: bool) -> Vec<f64> {
-        let params = self.space.params(point);
-        let rows = self.data.rows.iter().zip(&self.reduced);
-        rows.map(|(row, reduced)| match has_mixed || !row.size.is_mixed {
-            true => row.residual(reduced.time(&params)),
-            false => 0.0,
-        })
-        .collect()
     }
 }
 
 impl<'a> Search<'a> {
     /// The logarithm of the model's time over the measured one, for each row.
     pub fn residuals(&self) -> Vec<f64> {
-        self.corrected(&self.reduced)
+        self.residuals.values()
     }
 
     pub fn likelihood(&self) -> Likelihood<'a> {
         Likelihood::estimate(&self.problem.data.rows, &self.residuals())
     }
 
-    /// Simulates the rows that `wanted` picks at full size. `round` decides the hardware's noise.
-    pub fn correct(&mut self, round: usize, wanted: impl Fn(usize) -> bool) {
-        let params = self.problem.space.params(&self.point);
-        for (at, row) in self.problem.data.rows.iter().enumerate().filter(|(at, _)| wanted(*at)) {
-            self.corrections[at] =
-                row.residual(row.simulate(&params, round as u32)) - self.reduced[at];
-        }
+    /// As [`Residuals::correct`].
+    pub fn correct(&mut self, round: usize, share: f64, wanted: impl Fn(&Row<'_>) -> bool) {
+        self.residuals.correct(&self.params(), round as u32, share, wanted);
     }
 
-    /// Only they bear on starvation, so it goes back to where it was at `start`.
-    pub fn add_mixed(&mut self, start: &Point) {
+    pub fn add_mixed(&mut self) {
         (self.has_mixed, self.steps, self.damping) = (true, 0, FIRST_DAMPING);
-        self.point[Parameter::Starvation as usize] = start[Parameter::Starvation as usize];
-        self.reduced = self.problem.residuals(&self.point, true);
+        self.residuals.count(&self.params(), |row| row.size.is_mixed);
     }
 
     /// Makes the next step take every slope anew.
@@ -113,7 +97,8 @@ impl<'a> Search<'a> {
         self.steps = 1;
     }
 
-    /// The same search under priors that are centred on `centre`.
+    /// The same search under priors that are centred on `centre`. It keeps the slopes of the rows
+    /// of equal blocks, which it will not take far.
     pub fn recentred(&self, centre: &Point) -> Self {
         let (Problem { data, space, .. }, mut point) = (self.problem, self.point.clone());
         for (at, parameter) in PARAMETERS.into_iter().enumerate() {
@@ -121,16 +106,23 @@ impl<'a> Search<'a> {
                 point[at] = centre[at];
             }
         }
-        Self { point, centre: centre.clone(), steps: 1, damping: 0.3, ..self.clone() }
+        Self { point, centre: Some(centre.clone()), steps: 1, damping: 0.3, ..self.clone() }
     }
 
-    /// The objective that [`Search::recentred`] would reach if the model were linear. This search
-    /// must have ended under priors centred on zero.
-    pub fn objective_about(&self, centre: &Point, likelihood: Likelihood<'_>) -> f64 {
-        let residuals = self.residuals();
-        let precision = self.precision(&likelihood.weights(&residuals));
-        INDEPENDENT_SHARE * likelihood.misfit(&residuals) + (centre - &self.point).norm_squared()
-            - centre.dot(&solved(precision, centre))
+    /// How improbable the point is, for comparing one search with another.
+    pub fn surprise(&self, likelihood: Likelihood<'_>) -> f64 {
+        INDEPENDENT_SHARE * likelihood.misfit(&self.residuals()) + self.point.norm_squared()
+    }
+
+    /// The same for the whole optimum, under priors that are centred on `centre`, if the model were
+    /// linear. An optimum that needs many parameters to be just so is a small part of the posterior.
+    pub fn surprise_about(&self, centre: &Point, likelihood: Likelihood<'_>) -> f64 {
+        let precision = self.precision(&likelihood.weights(&self.residuals()));
+        let Some(factors) = precision.cholesky() else { return f64::INFINITY };
+        let narrowness: f64 =
+            factors.l_dirty().diagonal().iter().map(|root| 2.0 * libm::log(*root)).sum();
+        let shift = centre.dot(&(centre - 2.0 * &self.point - factors.solve(centre)));
+        self.surprise(likelihood) + narrowness + shift
     }
 
     /// The inverse of the posterior's covariance, for rows of these weights.
@@ -143,17 +135,23 @@ impl<'a> Search<'a> {
         precision
     }
 
-    /// The way down the objective, for rows of these weights.
+    /// The way down the objective, for rows of these weights. A kernel either starves its skips or
+    /// not, so only [`Search::scan`] changes that.
     pub fn descent(&self, weights: &[f64]) -> Point {
         let weighted =
             self.residuals().into_iter().zip(weights).map(|(miss, weight)| miss * weight);
-        &self.centre - &self.point - self.slopes.tr_mul(&DVector::from_vec(weighted.collect()))
+        let mut descent = -self.off_centre(&self.point)
+            - self.slopes.tr_mul(&DVector::from_vec(weighted.collect()));
+        descent[Parameter::Starvation as usize] = 0.0;
+        descent
     }
 
     /// Takes up to `steps` steps.
     pub fn advance(&mut self, steps: u32) {
         for _ in 0..steps {
-            self.take_slopes(false);
+            if self.centre.is_none() {
+                self.take_slopes(false);
+            }
             if self.has_mixed && self.steps.is_multiple_of(SLOPE_LIFE) {
                 self.take_slopes(true);
             }
@@ -171,23 +169,49 @@ impl<'a> Search<'a> {
 
     /// Tries values that no slope leads to, one parameter at a time.
     pub fn scan(&mut self) {
-        let likelihood = self.likelihood();
-        for (parameter, at) in self.problem.space.distant_values() {
+        let (likelihood, space, from) = (self.likelihood(), self.problem.space, self.point.clone());
+        let values = space.distant_values(&from);
+        if values.is_empty() {
+            return;
+        }
+        // Such values send blocks elsewhere, so the present placement cannot judge them.
+        let (held, free) = (self.residuals(), self.residuals.freely(&self.params()));
+        for (parameter, at) in values {
             let mut point = self.point.clone();
-            point[parameter as usize] = at;
-            self.move_if_better(point, likelihood);
+            if std::mem::replace(&mut point[parameter as usize], at) != at {
+                let moved = self.residuals.freely(&space.params(&point));
+                let moved: Vec<_> =
+                    (0..held.len()).map(|row| held[row] + moved[row] - free[row]).collect();
+                self.move_if_better(point, &moved, likelihood);
+            }
+        }
+        if self.point != from {
+            self.residuals.place_keeping_values(&self.params());
         }
     }
 
-    /// How much it lowered the objective, if it did.
-    fn move_if_better(&mut self, point: Point, likelihood: Likelihood<'_>) -> Option<f64> {
-        let objective = |point: &Point, reduced: &[f64]| {
-            likelihood.misfit(&self.corrected(reduced)) + (point - &self.centre).norm_squared()
+    fn params(&self) -> KernelParams {
+        self.problem.space.params(&self.point)
+    }
+
+    fn off_centre(&self, point: &Point) -> Point {
+        self.centre.as_ref().map_or_else(|| point.clone(), |centre| point - centre)
+    }
+
+    /// How much it lowered the objective, if it did. `residuals` are those at `point`.
+    fn move_if_better(
+        &mut self,
+        point: Point,
+        residuals: &[f64],
+        likelihood: Likelihood<'_>,
+    ) -> Option<f64> {
+        let objective = |point: &Point, residuals: &[f64]| {
+            likelihood.misfit(residuals) + self.off_centre(point).norm_squared()
         };
-        let reduced = self.problem.residuals(&point, self.has_mixed);
-        let gain = objective(&self.point, &self.reduced) - objective(&point, &reduced);
+        let gain = objective(&self.point, &self.residuals()) - objective(&point, residuals);
         (gain > 0.0).then(|| {
-            (self.point, self.reduced) = (point, reduced);
+            self.point = point;
+            self.residuals.set(residuals);
             gain
         })
     }
@@ -203,7 +227,8 @@ impl<'a> Search<'a> {
             let step = solved(&precision + damping, &descent);
             // No parameter moves by more than its prior sigma at once.
             let point = &self.point + &step / step.amax().max(1.0);
-            if let Some(gain) = self.move_if_better(point, likelihood) {
+            let residuals = self.residuals.at(&self.problem.space.params(&point));
+            if let Some(gain) = self.move_if_better(point, &residuals, likelihood) {
                 self.damping /= 4.0;
                 return Some(gain);
             }
@@ -214,31 +239,28 @@ impl<'a> Search<'a> {
 
     /// Of the mixed rows, or of the others.
     fn take_slopes(&mut self, of_mixed: bool) {
-        let Problem { data, space, reduced } = self.problem;
+        let Problem { data, space, .. } = self.problem;
+        self.residuals.place(&self.params(), |row| row.size.is_mixed == of_mixed);
+        let off_centre = self.off_centre(&self.point);
         for (column, parameter) in PARAMETERS.into_iter().enumerate() {
             let rows = data.rows.iter().enumerate();
             let mut rows = rows
                 .filter(|(_, row)| row.size.is_mixed == of_mixed && space.bears_on(parameter, row))
                 .peekable();
-            if rows.peek().is_none() {
+            if rows.peek().is_none() || parameter == Parameter::Starvation {
                 continue;
             }
             let (sigma, share) =
                 (space.sigma(parameter), if of_mixed { MIXED_STEP } else { EVEN_STEP });
             let step = share * sigma.clamp(STEP_SIGMAS.0, STEP_SIGMAS.1) / sigma;
-            let step = if self.point[column] > self.centre[column] { -step } else { step };
+            let step = if off_centre[column] > 0.0 { -step } else { step };
             let mut moved = self.point.clone();
             moved[column] += step;
             let params = space.params(&moved);
-            for (at, row) in rows {
-                let change = row.residual(reduced[at].time(&params)) - self.reduced[at];
-                self.slopes[(at, column)] = change / step;
+            for (at, _) in rows {
+                self.slopes[(at, column)] = self.residuals.change(at, &params) / step;
             }
         }
-    }
-
-    fn corrected(&self, reduced: &[f64]) -> Vec<f64> {
-        reduced.iter().zip(&self.corrections).map(|(reduced, more)| reduced + more).collect()
     }
 }
 

@@ -21,6 +21,11 @@ const DRAM_EFFICIENCY: f64 = 0.88;
 /// Issue slots run out at about this knee, less 1. A softer one means warps that stall and leave
 /// gaps, so the odds of starvation follow the square of their ratio.
 const ISSUE_KNEE: f64 = 7.0;
+/// Those odds for warps that fill the issue slots, and for warps that fill only a pipe.
+const STARVING: f64 = 25.0;
+const NOT_STARVING: f64 = 0.002;
+/// Below this load on a full SM, it hardly matters whom a scheduler serves first.
+const BUSY_SCHEDULERS: f64 = 0.9;
 /// Kernels with more registers than this hold larger tiles and more code, so they are expected to
 /// have more fixed work, latency and cold start.
 const USUAL_REGISTERS: f64 = 64.0;
@@ -38,6 +43,8 @@ pub enum Parameter {
     FixedWork,
     Latency,
     ColdStart,
+    /// The time of the opening loads of a full wave.
+    Opening,
     /// Each load is that of a device full of the kernel's blocks.
     SchedulerLoad,
     SmLoad,
@@ -55,6 +62,8 @@ pub enum Parameter {
     FixedTraffic,
     /// Its logarithm is a share of L2.
     Absorbed,
+    /// The odds of a share.
+    AbsorbedShare,
     Drift,
 }
 
@@ -67,7 +76,7 @@ impl Parameter {
     }
 }
 
-pub const PARAMETERS: [Parameter; 22] = [
+pub const PARAMETERS: [Parameter; 24] = [
     EventsFloor,
     KernelFloor,
     Check,
@@ -76,6 +85,7 @@ pub const PARAMETERS: [Parameter; 22] = [
     FixedWork,
     Latency,
     ColdStart,
+    Opening,
     SchedulerLoad,
     SmLoad,
     DramLoad,
@@ -89,6 +99,7 @@ pub const PARAMETERS: [Parameter; 22] = [
     OwnTraffic,
     FixedTraffic,
     Absorbed,
+    AbsorbedShare,
     Drift,
 ];
 
@@ -149,6 +160,7 @@ impl<'a> Space<'a> {
                 FixedWork => (0.028 * tiles, 1.3),
                 Latency => (0.45 * tiles.sqrt(), 1.2),
                 ColdStart => (0.5 * tiles * tiles.sqrt(), 1.5),
+                Opening => (1.2, 1.3),
                 SchedulerLoad => (1.4 * fill, 1.5),
                 SmLoad => (0.55 * fill, 1.3),
                 DramLoad => traffic_us.map_or((0.4 * fill, 1.5), |us| (us, 0.08)),
@@ -158,10 +170,11 @@ impl<'a> Space<'a> {
                 ChipKnee => (1.5, 0.6),
                 FavouredWarps => (3.5, 0.2),
                 OldestFirst => (8.0, 2.0),
-                Starvation => (25.0, 3.2),
+                Starvation => (STARVING, 7.0),
                 OwnTraffic => (0.11, 1.0),
                 FixedTraffic => (1.5, 1.0),
-                Absorbed => (1.1, 0.35),
+                Absorbed => (1.25, 0.35),
+                AbsorbedShare => (0.4, 0.6),
                 Drift => (0.03, 1.5),
             };
             Prior { median, sigma }
@@ -214,9 +227,9 @@ impl<'a> Space<'a> {
         if let Some(drift) = self.drift {
             starts.push(vec![(SmLoad, of(0.95)), (Drift, drift)]);
         }
-        // Warps that fill only a pipe starve nothing, and near the prior's median that has no slope.
+        // Warps that fill only a pipe starve nothing.
         if self.data.rows.iter().any(|row| self.bears_on(Starvation, row)) {
-            starts.push([&issue_bound[..], &[(Starvation, 0.005)]].concat());
+            starts.push([&issue_bound[..], &[(Starvation, NOT_STARVING)]].concat());
         }
         let start = |values: Vec<(Parameter, f64)>| {
             let slight = [SchedulerLoad, SmLoad, DramLoad]
@@ -233,11 +246,16 @@ impl<'a> Space<'a> {
         starts.into_iter().map(start).collect()
     }
 
-    /// Coordinates at which a parameter may lie, although the time is flat on the way there.
-    pub fn distant_values(&self) -> Vec<(Parameter, f64)> {
+    /// Coordinates at which a parameter may lie, although the time is flat on the way there from
+    /// `point`. All concern the schedulers, so there are none while those have time to spare.
+    pub fn distant_values(&self, point: &Point) -> Vec<(Parameter, f64)> {
+        if self.value(point, SchedulerLoad) < BUSY_SCHEDULERS {
+            return Vec::new();
+        }
         let values = [
+            (Starvation, STARVING),
             (Starvation, 0.2),
-            (Starvation, 0.005),
+            (Starvation, NOT_STARVING),
             (FavouredWarps, 2.0),
             (FavouredWarps, 1.2),
             (OldestFirst, 0.3),
@@ -255,14 +273,16 @@ impl<'a> Space<'a> {
         if parameter.has_heavy_tails() { libm::asinh(at) } else { at }
     }
 
+    fn value(&self, point: &Point, parameter: Parameter) -> f64 {
+        let (Prior { median, sigma }, at) =
+            (self.priors[parameter as usize], point[parameter as usize]);
+        let at = if parameter.has_heavy_tails() { libm::sinh(at) } else { at };
+        median * libm::exp((sigma * at).clamp(-12.0, 12.0))
+    }
+
     pub fn params(&self, point: &Point) -> KernelParams {
         let (device, arch) = (self.data.device, &self.data.device.arch);
-        let value = |parameter: Parameter| {
-            let (Prior { median, sigma }, at) =
-                (self.priors[parameter as usize], point[parameter as usize]);
-            let at = if parameter.has_heavy_tails() { libm::sinh(at) } else { at };
-            median * libm::exp((sigma * at).clamp(-12.0, 12.0))
-        };
+        let value = |parameter| self.value(point, parameter);
         let has = |mechanism| f64::from(device.timing.has(mechanism));
         let share = |odds: f64| odds / (1.0 + odds);
         let demand = |load: f64, warps: f64, knee| Demand {
@@ -289,6 +309,7 @@ impl<'a> Space<'a> {
             chip: demand(has(Mechanism::ChipSharing) * dram, chip_warps, ChipKnee),
             l2_load: f64::from(self.has_sharing) * value(L2Load) / chip_warps,
             absorbed_us: has(Mechanism::Absorption) * libm::log(value(Absorbed)) * l2_us,
+            absorbed_share: share(value(AbsorbedShare)).clamp(0.01, 0.95),
         };
         KernelParams {
             work: Work::Shared(Arc::new(SpeedTables::new(demands))),
@@ -300,6 +321,7 @@ impl<'a> Space<'a> {
                 drift: if self.drift.is_some() { value(Drift) as f32 } else { 0.0 },
                 latency: time(Latency),
                 cold_start: time(ColdStart),
+                opening_us: value(Opening) / chip_warps,
             },
             check: Some(time(Check)),
             floor_shift_us: Some(value(EventsFloor) - launch_floor_us(device, Timer::Events)),

@@ -15,9 +15,8 @@ const SAME_CAPABILITY_ERROR: f64 = 0.02;
 const OTHER_CAPABILITY_ERROR: f64 = 0.25;
 
 pub fn transferred(model: &BlockModel, from: &Device, to: &Device) -> BlockModel {
-    let count = model.samples.len();
-    // Timings seldom tell DRAM's limit from one inside the chip, so the last sample takes the second.
-    let sample = |(at, params)| scaled(params, from, to, count > 1 && at + 1 == count);
+    // Timings seldom tell DRAM's limit from one inside the chip, so one early sample takes the second.
+    let sample = |(at, params)| scaled(params, from, to, at == 1);
     let samples = model.samples.iter().enumerate().map(sample).collect();
     BlockModel { samples, error: model.error }.with_error(match from.capability == to.capability {
         true => SAME_CAPABILITY_ERROR,
@@ -56,12 +55,13 @@ fn scaled(params: &KernelParams, from: &Device, to: &Device, is_on_chip: bool) -
             })))
         }
     };
-    let BlockProfile { latency, cold_start, .. } = params.profile;
+    let BlockProfile { latency, cold_start, opening_us, .. } = params.profile;
     KernelParams {
         work,
         profile: BlockProfile {
             latency: time(latency),
             cold_start: time(cold_start),
+            opening_us: opening_us * dram * slower,
             ..params.profile
         },
         check: params.check.map(time),

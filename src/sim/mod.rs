@@ -19,6 +19,7 @@ mod stopping;
 mod tests;
 mod ticks;
 
+pub use engine::Placement;
 pub use forecast::{Bound, Forecast, LaunchForecast};
 pub use model::BlockModel;
 pub use params::{BlockProfile, KernelParams, Work, launch_floor_us};

@@ -62,6 +62,7 @@ pub struct BlockProfile {
     /// The share of the loop's traffic that is the block's own, however many share the rest.
     pub own_traffic: f32,
     /// The further work of a block that does not start with its wave, as a share of its work.
+    /// That is on a full device, and it falls with the number of blocks at work.
     pub drift: f32,
     /// Time before the work in which the block only waits.
     #[serde(rename = "latency_us")]
@@ -69,6 +70,10 @@ pub struct BlockProfile {
     /// What cold code and caches add, once: half to the first wave's start, half to the first exit.
     #[serde(rename = "cold_start_us")]
     pub cold_start: Time,
+    /// The blocks of the first wave all open with loads, which are served in turn. This is what
+    /// each warp adds to the wait of its block and of all later ones.
+    #[serde(default)]
+    pub opening_us: f64,
 }
 
 impl BlockProfile {
@@ -80,6 +85,7 @@ impl BlockProfile {
         drift: 0.0,
         latency: Time::ZERO,
         cold_start: Time::ZERO,
+        opening_us: 0.0,
     };
 
     /// A block's work in typical loops, and its DRAM traffic for each unit of that work.
@@ -139,6 +145,7 @@ impl KernelParams {
         within("`fixed_traffic`", profile.fixed_traffic.into(), 0.0..=1e9)?;
         within("`own_traffic`", profile.own_traffic.into(), 0.0..=1.0)?;
         within("`drift`", profile.drift.into(), 0.0..=1e9)?;
+        within("`opening_us`", profile.opening_us, 0.0..=longest)?;
         let Work::Shared(tables) = &self.work else { return Ok(()) };
         let demands = &tables.demands;
         for demand in [demands.scheduler, demands.sm, demands.chip] {
@@ -147,6 +154,7 @@ impl KernelParams {
         }
         within("`l2_load`", demands.l2_load, 0.0..=1e9)?;
         within("`absorbed_us`", demands.absorbed_us, -longest..=longest)?;
+        within("`absorbed_share`", demands.absorbed_share, 1e-6..=0.99)?;
         within("`starvation`", demands.starvation, 0.0..=1.0)?;
         within("`oldest_first`", demands.oldest_first, 0.0..=1.0)
     }

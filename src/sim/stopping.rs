@@ -10,8 +10,8 @@ use crate::base::stats::quantile;
 const LEAST_TRIALS: u32 = 16;
 const ENOUGH_TRIALS: u32 = 128;
 const ENOUGH_EFFORT: u64 = 500_000;
-/// Chance matters less in a large grid. A fitted kernel needs one trial for each posterior sample.
-const LEAST_LARGE_TRIALS: u32 = 4;
+/// Chance matters less in a large grid, and beside the error of a fitted kernel.
+const FEW_TRIALS: u32 = 4;
 /// Heavy tails go on past that while another seed would move the median by more than this share,
 /// up to these limits.
 const LARGEST_SEED_EFFECT: f64 = 0.015;
@@ -21,7 +21,7 @@ const HEAVY_TAIL_EFFORT: u64 = 2_000_000;
 const MOST_EFFORT: u64 = 20_000_000;
 /// The median is settled once it is known this well: as a share of it, or of the interval's width.
 const TIGHT_ENOUGH: f64 = 0.002;
-const TIGHT_WITHIN_INTERVAL: f64 = 0.04;
+const TIGHT_WITHIN_INTERVAL: f64 = 0.07;
 /// Trials played at once, which bounds the memory that their results take.
 const BATCH: u32 = 256;
 
@@ -38,7 +38,8 @@ pub struct Sampled<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum StoppingRule {
     Exactly(u32),
-    /// As many as the median needs, and at least one for each of so many posterior samples.
+    /// As many as the median needs, and one for each of so many posterior samples unless the first
+    /// few agree.
     Adaptive {
         samples: usize,
     },
@@ -71,11 +72,11 @@ impl StoppingRule {
                     || done >= HEAVY_TAIL_TRIALS
                     || seed_effect <= LARGEST_SEED_EFFECT;
                 let spent = effort >= MOST_EFFORT && done as usize >= samples;
-                let least = match samples > 1 || effort >= ENOUGH_EFFORT {
-                    true => (samples as u32).max(LEAST_LARGE_TRIALS),
-                    false => LEAST_TRIALS,
-                };
-                (done >= least && enough && steady) || spent
+                let is_few_enough = samples > 1 || effort >= ENOUGH_EFFORT;
+                let least = if is_few_enough { FEW_TRIALS } else { LEAST_TRIALS };
+                let knows_samples =
+                    done as usize >= samples || so_far.seed_effect(1) <= so_far.tolerance();
+                (done >= least && knows_samples && enough && steady) || spent
             }
         }
     }
@@ -166,6 +167,9 @@ mod tests {
         };
         let of_samples =
             [100.0, 110.0, 120.0, 130.0, 140.0, 150.0, 160.0, 170.0].map(Time::from_us);
+        assert!(stops(&[Time::from_us(100.0); 4]));
+        assert!(!stops(&[Time::from_us(100.0); 2]));
+        assert!(!stops(&of_samples[..4]));
         assert!(stops(&[Time::from_us(100.0); 8]));
         assert!(!stops(&of_samples));
         assert!(stops(&of_samples.repeat(2)));
@@ -174,8 +178,9 @@ mod tests {
     }
 
     #[test]
-    fn a_huge_grid_still_tries_every_posterior_sample() {
+    fn a_huge_grid_still_tries_every_posterior_sample_unless_they_agree() {
         assert_eq!(taken(StoppingRule::Adaptive { samples: 1 }, 0.0, MOST_EFFORT), 2);
-        assert_eq!(taken(StoppingRule::Adaptive { samples: 8 }, 0.0, MOST_EFFORT), 8);
+        assert_eq!(taken(StoppingRule::Adaptive { samples: 8 }, 0.0, MOST_EFFORT), FEW_TRIALS);
+        assert_eq!(taken(StoppingRule::Adaptive { samples: 8 }, 50.0, MOST_EFFORT), 8);
     }
 }

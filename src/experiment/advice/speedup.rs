@@ -68,7 +68,9 @@ impl Speedup {
         if changed.trials == unchanged.trials {
             return Self { value: 1.0, low: 1.0, high: 1.0 };
         }
-        let pairs = unchanged.trials.iter().zip(changed.trials);
+        // The one that took fewer trials varies little, so its trials may stand in for later ones.
+        let count = unchanged.trials.len().max(changed.trials.len());
+        let pairs = unchanged.trials.iter().cycle().zip(changed.trials.iter().cycle()).take(count);
         let paired = reach(pairs.map(|(before, after)| before.ratio(*after)));
         let share = if keeps_blocks { UNCANCELLED_SHARE } else { 1.0 };
         let model =

@@ -89,11 +89,16 @@ impl<'a> Reports<'a> {
     /// It then needs no event.
     #[inline]
     pub fn hear_at_once(&mut self, now: Ticks, longest: Ticks) -> Option<Ticks> {
+        let is_soon = self.between.waiting == 0 && self.clock.saturating_sub(now) <= longest;
+        is_soon.then(|| self.hear_in_turn(now))
+    }
+
+    /// When a report of `now` is heard if it joins no queue.
+    #[inline]
+    pub fn hear_in_turn(&mut self, now: Ticks) -> Ticks {
         let heard = self.clock.max(now);
-        (self.between.waiting == 0 && heard - now <= longest).then(|| {
-            self.clock = heard + self.tick;
-            heard
-        })
+        self.clock = heard + self.tick;
+        heard
     }
 
     #[inline]

@@ -58,6 +58,11 @@ impl Engine<'_> {
         }
         let run;
         (slot.item, run) = match &mut launch.assignment {
+            _ if let Some(replay) = &mut self.replay => {
+                let block = replay.take(id);
+                (slot.age, slot.first_warp) = (block.age, block.first_warp);
+                (block.item, Run { blocks: 1, cost: block.cost })
+            }
             None => {
                 let next = (launch.supply.taken, Run { blocks: 1, cost: launch.supply.run.cost });
                 launch.supply.advance(launch.supply.run.blocks.min(1));
@@ -85,8 +90,11 @@ impl Engine<'_> {
                 due = due.saturating_add((fixed * f64::from(run.cost)) as Ticks);
                 slot.phase = Phase::Work;
             } else {
-                let cold = if delay.is_some() { launch.cold } else { 0 };
-                let wait = launch.profile.latency.as_ps() + cold;
+                let mut wait = launch.profile.latency.as_ps();
+                if delay.is_some() {
+                    launch.opened = launch.opened.saturating_add(launch.opening);
+                    wait = launch.opened.saturating_add(wait + launch.cold);
+                }
                 due = due.saturating_add(wait);
                 slot.phase = if wait > 0 { Phase::Prologue } else { Phase::Check };
             }
@@ -115,7 +123,8 @@ impl Engine<'_> {
             let spread = WORK_JITTER + BANDWIDTH_JITTER * contention.bandwidth() as f32;
             let noise = if self.noise > 0 { unit_noise(self.random.next_u64()) } else { 0.0 };
             slot.phase = Phase::Work;
-            let work = work * (1.0 + launch.profile.drift * f32::from(slot.has_drifted));
+            let drift = launch.profile.drift * f32::from(slot.has_drifted) * contention.fullness();
+            let work = work * (1.0 + drift);
             contention.join(self.now, sm, block, work * (1.0 + spread * noise), intensity);
             self.speeds_changed(sm);
         } else if self.sms[sm].working > 0
@@ -168,6 +177,7 @@ impl Engine<'_> {
         }
         span.skipped -= u64::from(slot.cost > 0.0);
         if self.options.trace && slot.item < launch.items {
+            self.placement.iter_mut().for_each(|placement| placement.add(id, slot));
             self.trace.push(BlockSpan {
                 launch: self.plan.launches[index].origin as u32,
                 block: slot.item,
@@ -189,6 +199,8 @@ impl Engine<'_> {
             && let Some(heard) = self.reports.hear_at_once(self.now, launch.short_backlog)
         {
             self.refill(id, heard - self.now);
+        } else if self.replay.as_ref().is_some_and(|replay| replay.has_more(id)) {
+            self.replay_next(id, launch.turnaround);
         } else {
             self.slots[id as usize].phase = Phase::Exit;
             self.reports.push(self.now, sm, id);

@@ -9,9 +9,6 @@ use crate::sim::params::{KernelParams, launch_floor_us};
 use crate::sim::prepared::PreparedScene;
 use crate::sim::ticks::{NEVER, Ticks};
 
-/// A smooth runtime takes this power mean of the times at which the SMs end.
-const SMOOTHING_POWER: f64 = 16.0;
-
 /// `params` has one entry for each launch that the plan was given.
 pub fn play(
     plan: &PreparedScene<'_>,
@@ -24,7 +21,7 @@ pub fn play(
 }
 
 impl Engine<'_> {
-    fn run(&mut self) {
+    pub(super) fn run(&mut self) {
         let (mut ended, mut horizon) = (Vec::new(), 0);
         loop {
             let (mut work, mut contention) = (NEVER, 0);
@@ -65,7 +62,7 @@ impl Engine<'_> {
         }
     }
 
-    fn into_trial(mut self) -> Result<Trial> {
+    pub(super) fn into_trial(mut self) -> Result<Trial> {
         self.plan.context.check()?;
         let too_long = || {
             Error::bad_input("the simulated runtime passes ten days")
@@ -118,19 +115,6 @@ impl PreparedScene<'_> {
     pub fn runtime(&self, params: &KernelParams, trial: u32) -> Result<Time> {
         let options = TrialOptions { draw: 0, ..TrialOptions::of_trial(trial) };
         Ok(play(self, &[params], options)?.runtime)
-    }
-
-    /// Nearly the runtime, but it depends less on which SM happens to end last.
-    pub fn smooth_runtime(&self, params: &KernelParams) -> Result<Time> {
-        let params = [params];
-        let mut engine = Engine::new(self, &params, TrialOptions::of_trial(0));
-        engine.run();
-        let ends = engine.sms.iter().map(|sm| sm.last_exit).filter(|&end| end > 0);
-        let power = |end: u64| libm::pow(end as f64 / engine.now as f64, SMOOTHING_POWER);
-        let powers: Vec<_> = ends.map(power).collect();
-        let early = 1.0 - libm::pow(mean(&powers), 1.0 / SMOOTHING_POWER);
-        let early = Time::from_ps(engine.now).scaled(early);
-        Ok(engine.into_trial()?.runtime.saturating_sub(early))
     }
 }
 

@@ -38,7 +38,8 @@ impl Engine<'_> {
     pub(super) fn joins_fast_forward(&mut self, id: SlotId) -> bool {
         let index = self.slots[id as usize].launch as usize;
         let Some(launch) = &self.running[index] else { return false };
-        (may_fast_forward(launch) || self.flow.launch.is_some()) && self.join_fast_forward(index, id)
+        (may_fast_forward(launch) || self.flow.launch.is_some())
+            && self.join_fast_forward(index, id)
     }
 
     #[inline(never)]

@@ -10,6 +10,7 @@ mod event_loop;
 mod fast_forward;
 mod phase;
 mod placing;
+mod replay;
 mod skip_flow;
 mod skip_runs;
 mod state;
@@ -18,4 +19,5 @@ mod trial;
 mod wave_skipping;
 
 pub use event_loop::play;
+pub use replay::Placement;
 pub use trial::{Trial, TrialOptions};

@@ -34,7 +34,7 @@ impl Engine<'_> {
                     .confined_to(plan.launches[index].partition.sms.len(), plan.device);
                 let mut contention = Contention::new(self.now, self.sms.len(), tables, layout);
                 match self.warm.iter().any(|&seen| std::ptr::eq(seen, &**tables)) {
-                    true => launch.cold = 0,
+                    true => (launch.cold, launch.opening) = (0, 0),
                     false => self.warm.push(tables),
                 }
                 if index > 0 && plan.launches[index - 1].origin == plan.launches[index].origin {
@@ -50,7 +50,10 @@ impl Engine<'_> {
                 self.waiting.push(index);
             }
             launch.has_plain_skips &= !self.options.trace;
-            launch.waves = self.plan_wave_skipping(index, &launch, params);
+            match &self.replay {
+                Some(replay) => launch.unplaced = replay.slots(),
+                None => launch.waves = self.plan_wave_skipping(index, &launch, params),
+            }
             (self.spans[index].items, self.spans[index].skipped) = (launch.items, launch.items);
             self.running[index] = Some(launch);
         }

@@ -36,7 +36,6 @@ impl Engine<'_> {
         let contention = launch.contention.map(|at| &self.contentions[at].1);
         let check = contention.map_or(launch.check, |it| congested(launch.check, it));
         let hold = check.saturating_add(launch.turnaround);
-        let starving = contention.filter(|it| it.may_starve());
         let to_mark = launch.waves.next - launch.supply.taken;
         let most = launch.supply.run.blocks.min(launch.unplaced - 1).min(to_mark);
         let (mut started, mut played) = (0, false);
@@ -49,7 +48,7 @@ impl Engine<'_> {
             if start == due {
                 let slot = &self.slots[id as usize];
                 let sm = usize::from(slot.sm);
-                let stalls = starving.is_some_and(|it| it.stall(sm, slot.arrival(id)).is_some());
+                let stalls = contention.is_some_and(|it| it.stall(sm, slot.arrival(id)).is_some());
                 if slot.cost > 0.0 || stalls {
                     break;
                 }

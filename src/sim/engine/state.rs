@@ -1,6 +1,7 @@
 //! What the engine keeps for each resident block, each launch and each SM.
 
 use super::phase::Phase;
+use super::replay::{Placement, Replay};
 use super::skip_flow::SkipFlow;
 use super::timers::TimerQueue;
 use super::trial::{Span, TrialOptions};
@@ -82,6 +83,9 @@ pub struct Running<'a> {
     /// Half of the cold start, and when blocks stop waiting for the second half.
     pub cold: Ticks,
     pub warm_at: Option<Ticks>,
+    /// The time of one block's opening loads, and of those of the first wave so far.
+    pub opening: Ticks,
+    pub opened: Ticks,
     /// Its position in [`Engine::contentions`].
     pub contention: Option<usize>,
     /// Whether it is in front, and has found no room.
@@ -141,12 +145,19 @@ impl<'a> Running<'a> {
             sharing: Sharing::of(launch, mask_seed),
             cold: params.profile.cold_start.as_ps() / 2,
             warm_at: None,
+            opening: Time::from_us(
+                params.profile.opening_us * f64::from(launch.block.warps()) * plan.sm_weight,
+            )
+            .as_ps(),
+            opened: 0,
             contention: None,
             blocked: false,
             reuses_slots: plan.policy.reuses_slots() && launch.config.cluster == 1,
             has_plain_skips: launch.schedule == Schedule::Hardware && workers.is_none(),
             // A green context has only some of the queues, and waits for the others' turns.
-            short_backlog: dispatch_interval * SHORT_BACKLOG * u64::from(launch.config.sms.is_none()),
+            short_backlog: dispatch_interval
+                * SHORT_BACKLOG
+                * u64::from(launch.config.sms.is_none()),
             held: None,
             waves: WaveSkipping::NONE,
             counter_free: 0,
@@ -217,6 +228,9 @@ pub struct Engine<'a> {
     /// By launch: the time of the waves that were skipped.
     pub skipped_time: Vec<Ticks>,
     pub trace: Vec<BlockSpan>,
+    /// The placement that a traced trial records, and the one that a trial holds to.
+    pub placement: Option<Placement>,
+    pub replay: Option<Replay<'a>>,
     pub scratch: Scratch,
 }
 
@@ -257,6 +271,8 @@ impl<'a> Engine<'a> {
             spans: vec![Span::UNSTARTED; plan.launches.len()],
             skipped_time: vec![0; plan.launches.len()],
             trace: Vec::new(),
+            placement: None,
+            replay: None,
             scratch: Scratch::default(),
         }
     }

@@ -71,7 +71,8 @@ impl TimerQueue {
         let back = (random % JITTER_REACH) as usize;
         if jitter > 0
             && timers.len() > *expired + back
-            && let Some([early, .., late]) = timers.len().checked_sub(1 + back).map(|at| &mut timers[at..])
+            && let Some([early, .., late]) =
+                timers.len().checked_sub(1 + back).map(|at| &mut timers[at..])
         {
             let trade = late.0 - early.0 <= jitter;
             (early.1, late.1) = select_unpredictable(trade, (late.1, early.1), (early.1, late.1));

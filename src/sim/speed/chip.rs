@@ -6,9 +6,7 @@
 use super::tables::SpeedTables;
 use crate::sim::ticks::{NEVER, Ticks};
 
-/// The share of the traffic that a cache takes until it is full. Assumed: the stores of a copy.
-const ABSORBED_SHARE: f64 = 0.5;
-/// The same for a cache that is full of earlier stores: each line read pushes one out.
+/// The absorbed share of a cache that is full of earlier stores: each line read pushes one out.
 const WRITTEN_BACK_SHARE: f64 = -1.0;
 
 pub struct ChipClock {
@@ -33,7 +31,8 @@ pub struct ChipClock {
 impl ChipClock {
     pub fn new(real: Ticks, tables: &SpeedTables) -> Self {
         let absorbed_us = tables.demands.absorbed_us;
-        let absorbed_share = if absorbed_us < 0.0 { WRITTEN_BACK_SHARE } else { ABSORBED_SHARE };
+        let absorbed_share =
+            if absorbed_us < 0.0 { WRITTEN_BACK_SHARE } else { tables.demands.absorbed_share };
         Self {
             real,
             now: real,

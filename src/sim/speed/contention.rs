@@ -2,7 +2,7 @@
 
 use super::chip::ChipClock;
 use super::sm::{Arrival, Sm, Stall};
-use super::tables::{Ranks, SpeedTables, starving};
+use super::tables::{Ranks, SpeedTables};
 use super::tournament_tree::TournamentTree;
 use super::warp_layout::WarpLayout;
 use crate::sim::ticks::{NEVER, SlotId, Ticks};
@@ -32,8 +32,6 @@ pub struct Contention<'a> {
     tables: &'a SpeedTables,
     ranks: &'a [Ranks],
     layout: WarpLayout,
-    /// A check's wait on a full SM, as a share of the longest.
-    most_starvation: f32,
     sms: Vec<Sm>,
     chip: ChipClock,
     deadlines: TournamentTree,
@@ -41,6 +39,7 @@ pub struct Contention<'a> {
     /// The sums of the SMs' throughputs, and of their rates of traffic.
     throughput: f64,
     traffic_rate: f64,
+    working: u32,
     /// By slot.
     ages: Vec<u64>,
     members: Vec<Member>,
@@ -54,13 +53,13 @@ impl<'a> Contention<'a> {
             tables,
             ranks: &tables.ranks,
             layout,
-            most_starvation: tables.starvation([layout.queue_room as u8; _]),
             sms: vec![Sm::new(&layout); sms],
             chip: ChipClock::new(now, tables),
             deadlines: TournamentTree::new(sms),
             traffic: vec![Traffic::default(); sms],
             throughput: 0.0,
             traffic_rate: 0.0,
+            working: 0,
             ages: Vec::new(),
             members: Vec::new(),
             next: NEVER,
@@ -83,6 +82,7 @@ impl<'a> Contention<'a> {
         self.members[slot] = Member { unfinished_warps: self.layout.block_warps as u8, intensity };
         self.traffic[sm].intensities += f64::from(intensity);
         self.traffic[sm].blocks += 1;
+        self.working += 1;
         self.advance(now, sm);
         let [issue, _] = self.utilisation(sm);
         let juniority = issue as f32 * self.sms[sm].warps(&self.layout) * self.layout.per_warp;
@@ -96,20 +96,15 @@ impl<'a> Contention<'a> {
         self.plan(sm);
     }
 
-    /// Whether a check could wait long enough to matter on any SM.
-    #[inline]
-    pub fn may_starve(&self) -> bool {
-        self.layout.longest_wait * starving(self.chip.speed as f32) * self.most_starvation
-            > self.layout.shortest_wait
+    /// What a check by `block` would wait behind, unless it would hardly wait at all.
+    #[inline(always)]
+    pub fn stall(&self, sm: usize, block: Arrival) -> Option<Stall> {
+        self.sms[sm].may_starve.then(|| self.stall_behind_older(sm, block))?
     }
 
-    /// What a check by `block` would wait behind, unless it would hardly wait at all.
-    #[inline]
-    pub fn stall(&self, sm: usize, block: Arrival) -> Option<Stall> {
+    #[inline(never)]
+    fn stall_behind_older(&self, sm: usize, block: Arrival) -> Option<Stall> {
         let (layout, chip_speed) = (&self.layout, self.chip.speed as f32);
-        if !self.sms[sm].may_starve(self.tables, layout) {
-            return None;
-        }
         let behind = self.sms[sm].stall(block, &self.ages, chip_speed, self.tables, layout);
         (behind.ticks > layout.shortest_wait).then_some(behind)
     }
@@ -133,6 +128,7 @@ impl<'a> Contention<'a> {
                 if member.unfinished_warps == 0 {
                     self.traffic[sm].intensities -= f64::from(member.intensity);
                     self.traffic[sm].blocks -= 1;
+                    self.working -= 1;
                     ended.push(slot);
                 }
             });
@@ -148,6 +144,12 @@ impl<'a> Contention<'a> {
     #[inline]
     pub fn congestion(&self) -> f64 {
         self.chip.slowness
+    }
+
+    /// The share of the device's slots whose blocks would be at work with one more.
+    #[inline]
+    pub fn fullness(&self) -> f32 {
+        (self.working + 1) as f32 * self.layout.per_block
     }
 
     /// The share of the chip's bandwidth that this launch would use on its own.

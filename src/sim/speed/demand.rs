@@ -21,7 +21,10 @@ impl Demand {
         if total_load == 0.0 {
             return 1.0;
         }
-        libm::pow(1.0 + libm::pow(total_load, self.knee), -1.0 / self.knee)
+        // Half the time of two `pow`s, and a fit makes a thousand tables.
+        let (load, scale) =
+            if total_load > 1.0 { (1.0 / total_load, total_load) } else { (total_load, 1.0) };
+        libm::exp(-libm::log1p(libm::exp(self.knee * libm::log(load))) / self.knee) / scale
     }
 }
 
@@ -48,6 +51,13 @@ pub struct Demands {
     /// How much of DRAM's time L2 saves at the start of a launch. Negative if it starts full of
     /// earlier stores, which must be written back.
     pub absorbed_us: f64,
+    /// The share of the traffic that L2 takes while it has room.
+    #[serde(default = "stores_of_a_copy")]
+    pub absorbed_share: f64,
+}
+
+fn stores_of_a_copy() -> f64 {
+    0.5
 }
 
 impl Demands {
@@ -63,6 +73,7 @@ impl Demands {
             chip: Demand::NONE,
             l2_load: 0.0,
             absorbed_us: 0.0,
+            absorbed_share: stores_of_a_copy(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::tables::{Ranks, SpeedTables, starving};
 use super::warp_layout::{MOST_QUEUES, WarpLayout};
-use super::warp_queue::WarpQueue;
+use super::warp_queue::{WarpQueue, least};
 use crate::sim::ticks::{NEVER, SlotId, Ticks};
 
 /// A block that has learnt its cost.
@@ -42,6 +42,8 @@ pub struct Sm {
     /// The warps' summed speed, with `throttle` and without.
     pub throughput: f32,
     pub wanted: f32,
+    /// Whether a block behind all its warps could wait long enough to matter.
+    pub may_starve: bool,
 }
 
 impl Sm {
@@ -56,6 +58,7 @@ impl Sm {
             throttle: 1.0,
             throughput: 0.0,
             wanted: 0.0,
+            may_starve: false,
         }
     }
 
@@ -71,16 +74,20 @@ impl Sm {
     /// Sets the speeds for the warps now present.
     #[inline]
     pub fn plan(&mut self, ranks: &[Ranks], tables: &SpeedTables, layout: &WarpLayout) {
-        let (mut issued, mut soonest) = (0.0, f32::INFINITY);
+        let (mut issued, mut soonest, mut crowd) = (0.0, f32::INFINITY, 0);
         for queue in &self.queues[..layout.queues] {
             issued += tables.throughput[queue.warps];
-            soonest = soonest.min(queue.soonest(ranks));
+            soonest = least(queue.soonest(ranks), soonest);
+            crowd = crowd.max(queue.warps);
         }
         issued *= layout.width as f32;
         let speed =
             if layout.sm_load > 0.0 { tables.sm.speed(issued * layout.sm_load) } else { 1.0 };
         (self.speed, self.wanted) = (speed * self.throttle, issued * speed);
         self.throughput = issued * self.speed;
+        let wait = layout.longest_wait * tables.starvation[crowd];
+        self.may_starve =
+            wait > layout.shortest_wait && wait * starving(self.speed) > layout.shortest_wait;
         self.work_deadline = after(self.updated, soonest / (self.speed * layout.per_tick));
     }
 
@@ -130,13 +137,6 @@ impl Sm {
         }
     }
 
-    /// Whether a block behind all its warps could wait long enough to matter.
-    #[inline]
-    pub fn may_starve(&self, tables: &SpeedTables, layout: &WarpLayout) -> bool {
-        let all = std::array::from_fn(|queue| self.queues[queue].warps as u8);
-        layout.longest_wait * tables.starvation(all) > layout.shortest_wait
-    }
-
     /// What `block` would wait behind, while the chip runs at `chip_speed`.
     #[inline]
     pub fn stall(
@@ -169,6 +169,9 @@ impl Sm {
         tables: &SpeedTables,
         layout: &WarpLayout,
     ) {
+        if self.starved.is_empty() {
+            return;
+        }
         let longest = layout.longest_wait * starving(self.speed * chip_speed);
         for Starved { behind, deadline, .. } in &mut self.starved {
             let ticks = (longest * tables.starvation(behind.older)).max(layout.shortest_wait);
@@ -181,6 +184,9 @@ impl Sm {
     /// Removes the starved blocks whose wait is over.
     #[inline]
     pub fn release(&mut self, now: Ticks, ended: &mut Vec<SlotId>) {
+        if self.starved.is_empty() {
+            return;
+        }
         self.starved.retain(|starved| {
             if starved.deadline <= now {
                 ended.push(starved.slot);

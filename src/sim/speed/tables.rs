@@ -27,7 +27,7 @@ impl Curve {
         let (load, scale) =
             if total_load > 1.0 { (1.0 / total_load, 1.0 / total_load) } else { (total_load, 1.0) };
         let position = load * CURVE_STEPS as f32;
-        let step = (position as usize).min(CURVE_STEPS);
+        let step = usize::from(position as u8).min(CURVE_STEPS);
         let (left, right) = (self.0[step], self.0[step + 1]);
         scale * (left + (right - left) * (position - step as f32))
     }
@@ -51,7 +51,7 @@ pub struct SpeedTables {
     /// By the number of warps: the sum of their speeds.
     pub(super) throughput: [f32; MOST_WARPS + 1],
     /// By the number of older warps: a skipping block's wait, as a share of the longest.
-    starvation: [f32; MOST_WARPS + 1],
+    pub(super) starvation: [f32; MOST_WARPS + 1],
 }
 
 impl SpeedTables {
@@ -73,12 +73,15 @@ impl SpeedTables {
             true => throughput[sharers] / sharers as f64,
             false => throughput[rank + 1] - throughput[rank],
         };
+        let by_age: [f64; MOST_WARPS] = std::array::from_fn(|rank| {
+            let [low, high] = [fewer, more].map(|sharers| speed(sharers, rank));
+            low + (high - low) * favoured.fract()
+        });
         let ranks = (0..=most).map(|warps| {
             let mut ranks = Ranks { speed: [1.0; MOST_WARPS], slowness: [1.0; MOST_WARPS] };
             let equal = throughput[warps] / warps.max(1) as f64;
             for rank in 0..warps {
-                let [low, high] = [fewer, more].map(|sharers| speed(warps.min(sharers), rank));
-                let by_age = low + (high - low) * favoured.fract();
+                let by_age = if warps < more { equal } else { by_age[rank] };
                 ranks.speed[rank] = (equal + demands.oldest_first * (by_age - equal)) as f32;
                 ranks.slowness[rank] = ranks.speed[rank].recip();
             }

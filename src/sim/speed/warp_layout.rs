@@ -30,6 +30,8 @@ pub struct WarpLayout {
     pub(super) queue_room: usize,
     /// A simulated warp's share of all that the SM holds.
     pub(super) per_warp: f32,
+    /// A block's share of all that the device holds.
+    pub(super) per_block: f32,
     /// Unhindered progress in a tick, in blocks of the typical cost.
     pub(super) per_tick: f32,
     /// One real warp's share of all the SM's schedulers, of its own resource, and of the chip.
@@ -62,6 +64,7 @@ impl WarpLayout {
             block_warps: (warps / width) as usize,
             queue_room: room.min(all_warps) as usize,
             per_warp: width as f32 / arch.warps_per_sm as f32,
+            per_block: 1.0 / (arch.resident_blocks(block) * device.sms).max(1) as f32,
             per_tick: 1.0 / demands.unhindered.as_ps().max(1) as f32,
             issue_load: (demands.scheduler.load / f64::from(schedulers)) as f32,
             sm_load: (demands.sm.load / f64::from(sharers)) as f32,

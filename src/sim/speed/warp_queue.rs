@@ -8,6 +8,12 @@ const FINISHED: f32 = 2e-5;
 /// Loops run over whole chunks, so that they vectorise and their length never changes.
 const CHUNK: usize = 8;
 
+/// Unlike `f32::min`, this is one instruction.
+#[inline]
+pub fn least(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
 #[derive(Clone, Default)]
 pub struct WarpQueue {
     /// Work left, in blocks of cost 1; infinite in the unused places.
@@ -40,8 +46,6 @@ impl WarpQueue {
     #[inline]
     pub fn soonest(&self, ranks: &[Ranks]) -> f32 {
         let ranks = self.among(ranks);
-        // Unlike `f32::min`, this is one instruction.
-        let least = |a: f32, b: f32| if a < b { a } else { b };
         let mut soonest = [f32::INFINITY; CHUNK];
         for (left, slowness) in self.left.iter().zip(ranks.slowness.as_chunks::<CHUNK>().0) {
             soonest = std::array::from_fn(|at| least(left[at] * slowness[at], soonest[at]));
@@ -81,10 +85,13 @@ impl WarpQueue {
             let rank = finished.ilog2() as usize;
             finished ^= 1 << rank;
             done(rank, self.owners[rank]);
-            left.copy_within(rank + 1..self.warps, rank);
-            self.owners.copy_within(rank + 1..self.warps, rank);
+            // Quicker than two calls of `memmove`, since few warps follow.
+            let (left, owners) = (&mut left[..self.warps], &mut self.owners[..self.warps]);
+            let mut moved = (f32::INFINITY, 0);
+            for (left, owner) in left.iter_mut().zip(owners).skip(rank).rev() {
+                moved = (std::mem::replace(left, moved.0), std::mem::replace(owner, moved.1));
+            }
             self.warps -= 1;
-            left[self.warps] = f32::INFINITY;
         }
     }
 }

@@ -54,8 +54,12 @@ pub fn time_next(what_if: &WhatIf, cases: &[CaseOutcome]) -> Result<Option<Strin
     };
     let samples = model.samples.len();
     let by_sample = |case: &CaseOutcome| {
-        let own = |sample| median(case.trials_us.iter().skip(sample).step_by(samples).copied());
-        logs(&(0..samples.min(case.trials_us.len())).map(own).collect::<Vec<_>>())
+        // A forecast leaves out the later samples only where the first ones agree.
+        let own = |sample| match sample < case.trials_us.len() {
+            true => median(case.trials_us.iter().skip(sample).step_by(samples).copied()),
+            false => case.predicted_us,
+        };
+        logs(&(0..samples).map(own).collect::<Vec<_>>())
     };
     let times: Vec<_> = cases.iter().map(by_sample).collect();
     let best = (0..cases.len()).min_by_key(|&case| cases[case].predicted_us).unwrap_or(0);

@@ -1,0 +1,93 @@
+//! Runtimes that change smoothly with a kernel's parameters, as a fit's slopes need.
+//!
+//! The least change of a parameter sends blocks to other slots, and moves the runtime by chance. So
+//! a trial records which blocks each slot took, and further trials hold to that.
+
+use super::state::{Engine, Slot};
+use super::trial::TrialOptions;
+use crate::base::{Result, Time};
+use crate::sim::params::KernelParams;
+use crate::sim::prepared::PreparedScene;
+use crate::sim::ticks::{SlotId, Ticks};
+use crate::workload::Schedule;
+
+/// A smooth runtime takes this power mean of the times at which the SMs end.
+const SMOOTHING_POWER: f64 = 16.0;
+
+/// The blocks that each slot took, in order.
+#[derive(Default)]
+pub struct Placement(Vec<Vec<Slot>>);
+
+impl Placement {
+    pub(super) fn add(&mut self, id: SlotId, block: Slot) {
+        self.0.resize_with(self.0.len().max(id as usize + 1), Vec::new);
+        self.0[id as usize].push(block);
+    }
+}
+
+/// What each slot has yet to take.
+pub struct Replay<'a>(Vec<std::slice::Iter<'a, Slot>>);
+
+impl Replay<'_> {
+    pub fn slots(&self) -> u64 {
+        self.0.len() as u64
+    }
+
+    pub fn has_more(&self, id: SlotId) -> bool {
+        self.0[id as usize].len() > 0
+    }
+
+    pub fn take(&mut self, id: SlotId) -> Slot {
+        self.0[id as usize].next().copied().unwrap_or_default()
+    }
+}
+
+impl PreparedScene<'_> {
+    /// Where the blocks go without the hardware's noise. Only a single ordinary launch has one.
+    pub fn placement(&self, params: &KernelParams) -> Option<Placement> {
+        let [only] = &self.launches[..] else { return None };
+        if only.launch.schedule != Schedule::Hardware {
+            return None;
+        }
+        let params = [params];
+        let mut engine =
+            Engine::new(self, &params, TrialOptions { trace: true, ..TrialOptions::of_trial(0) });
+        (engine.noise, engine.jitter, engine.placement) = (0, 0, Some(Placement::default()));
+        engine.run();
+        engine.placement.filter(|_| engine.streams.all_ended())
+    }
+
+    /// The smooth runtime if each slot takes the blocks that it has in `placement`.
+    pub fn replayed_runtime(&self, params: &KernelParams, placement: &Placement) -> Result<Time> {
+        let params = [params];
+        let mut engine = Engine::new(self, &params, TrialOptions::of_trial(0));
+        let replay = Replay(placement.0.iter().map(|blocks| blocks.iter()).collect());
+        (engine.noise, engine.jitter, engine.replay) = (0, 0, Some(replay));
+        engine.smooth_runtime()
+    }
+
+    /// Nearly one trial's runtime, but it depends less on which SM happens to end last.
+    pub fn smooth_runtime(&self, params: &KernelParams, trial: u32) -> Result<Time> {
+        Engine::new(self, &[params], TrialOptions::of_trial(trial)).smooth_runtime()
+    }
+}
+
+impl Engine<'_> {
+    /// The slot's next block starts once the dispatcher has heard of all earlier exits.
+    #[inline(never)]
+    pub(super) fn replay_next(&mut self, id: SlotId, turnaround: Ticks) {
+        let wait = self.reports.hear_in_turn(self.now) - self.now;
+        self.start_item(id, wait + turnaround, None);
+    }
+
+    fn smooth_runtime(mut self) -> Result<Time> {
+        self.run();
+        let ends = self.sms.iter().map(|sm| sm.last_exit).filter(|&end| end > 0);
+        let power = |end: u64| libm::pow(end as f64 / self.now as f64, SMOOTHING_POWER);
+        let (sum, count) =
+            ends.fold((0.0, 0.0), |(sum, count), end| (sum + power(end), count + 1.0));
+        let early = 1.0 - libm::pow(sum / f64::max(count, 1.0), 1.0 / SMOOTHING_POWER);
+        let early = Time::from_ps(self.now).scaled(early);
+        Ok(self.into_trial()?.runtime.saturating_sub(early))
+    }
+}

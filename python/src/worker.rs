@@ -1,12 +1,14 @@
 //! Running a call without the GIL, while Python's own thread follows it and watches for Ctrl-C.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process;
 use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::Duration;
 
 use blocksim::{Context, Notice, Progress};
 use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::errors::{fault, raised};
 
@@ -15,19 +17,14 @@ const POLL: Duration = Duration::from_millis(50);
 /// As much as the command's main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
+/// The threads of the last call, and their process. Starting threads takes longer than a quick
+/// prediction. It is locked only with the GIL held, so never during a fork.
+static IDLE: Mutex<Option<(u32, ThreadPool)>> = Mutex::new(None);
+
 enum Event {
     Progress(Progress),
     Notice(Notice),
     Done,
-}
-
-/// Says that the work is over, even if it panics.
-struct Finish(mpsc::Sender<Event>);
-
-impl Drop for Finish {
-    fn drop(&mut self) {
-        let _ = self.0.send(Event::Done);
-    }
 }
 
 /// `listener` has the methods `progress`, `notice` and `tick`. If one raises, the work is cancelled.
@@ -36,9 +33,7 @@ pub fn follow<T: Send>(
     work: impl FnOnce(&Context) -> blocksim::Result<T> + Send,
 ) -> PyResult<T> {
     let py = listener.py();
-    // A pool that outlived the call would have no threads in a forked child, and hang there.
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
-    let pool = pool.map_err(|error| fault(py, &error.to_string()))?;
+    let pool = own_pool().map_err(|error| fault(py, &error.to_string()))?;
     let (sender, events) = mpsc::channel();
     let (steps, notices, events) = (sender.clone(), sender.clone(), Mutex::new(events));
     let context = Context::new()
@@ -46,22 +41,40 @@ pub fn follow<T: Send>(
         .on_notice(move |notice| drop(notices.send(Event::Notice(notice))));
     let next = || events.lock().map_or(Ok(Event::Done), |events| events.recv_timeout(POLL));
 
-    thread::scope(|scope| {
-        let worker = scope.spawn(|| {
-            let _finish = Finish(sender);
-            pool.install(|| work(&context))
+    let mut outcome = None;
+    let followed = pool.in_place_scope(|scope| {
+        scope.spawn(|_| {
+            outcome = Some(catch_unwind(AssertUnwindSafe(|| work(&context))));
+            let _ = sender.send(Event::Done);
         });
-        let followed = relay(listener, next).inspect_err(|_| context.cancel());
-        let outcome = py.detach(|| worker.join());
-        followed?;
-        match outcome {
-            Ok(outcome) => outcome.map_err(|error| raised(py, &error)),
-            Err(panic) => {
-                let text = panic.downcast_ref::<String>().map(String::as_str);
-                Err(fault(py, text.or(panic.downcast_ref().copied()).unwrap_or("a panic")))
-            }
+        relay(listener, next).inspect_err(|_| {
+            context.cancel();
+            // The scope would wait for the work with the GIL held.
+            py.detach(|| while !matches!(next(), Ok(Event::Done)) {});
+        })
+    });
+    if let Ok(mut idle) = IDLE.lock() {
+        idle.get_or_insert((process::id(), pool));
+    }
+    followed?;
+    match outcome {
+        Some(Ok(outcome)) => outcome.map_err(|error| raised(py, &error)),
+        Some(Err(panic)) => {
+            let text = panic.downcast_ref::<String>().map(String::as_str);
+            Err(fault(py, text.or(panic.downcast_ref().copied()).unwrap_or("a panic")))
         }
-    })
+        None => Err(fault(py, "the work never ran")),
+    }
+}
+
+/// Threads that no other call is using.
+fn own_pool() -> Result<ThreadPool, rayon::ThreadPoolBuildError> {
+    match IDLE.lock().ok().and_then(|mut idle| idle.take()) {
+        Some((owner, pool)) if owner == process::id() => return Ok(pool),
+        // A forked child has none of its parent's threads, and must not try to end them.
+        inherited => std::mem::forget(inherited),
+    }
+    ThreadPoolBuilder::new().stack_size(STACK_BYTES).build()
 }
 
 fn relay(

@@ -28,8 +28,10 @@ const HOPELESS: f64 = 20.0;
 /// A sample picks its optimum under this share of its centre. The optima lie so far apart that the
 /// whole of it would outweigh the timings. Chosen on H100 timings.
 const PICKING_SHARE: f64 = 0.4;
-/// A sample lies near its optimum, so their simulations at full size are averaged.
+/// A sample lies near its optimum, so their simulations at full size are averaged. Chance matters
+/// too little for that in a row with more working blocks than this.
 const SAMPLE_CORRECTION: f64 = 0.5;
+const MANY_WORKING: u64 = 4000;
 /// Rows of more blocks than this are simulated at full size only once for each start.
 const MANY_BLOCKS: u64 = 300_000;
 
@@ -66,7 +68,9 @@ impl<'a> Posterior<'a> {
         let sample = |(index, centre): (usize, Point)| {
             let mut search = searches[best_about(&centre)].recentred(&centre);
             search.advance(SAMPLE_STEPS[0]);
-            search.correct(2 * count + index, SAMPLE_CORRECTION, is_worth_correcting);
+            search.correct(2 * count + index, SAMPLE_CORRECTION, |row| {
+                is_worth_correcting(row) && row.size.live <= MANY_WORKING
+            });
             search.keep_slopes();
             search.advance(SAMPLE_STEPS[1]);
             search

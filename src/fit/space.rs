@@ -21,9 +21,11 @@ const DRAM_EFFICIENCY: f64 = 0.88;
 /// Issue slots run out at about this knee, less 1. A softer one means warps that stall and leave
 /// gaps, so the odds of starvation follow the square of their ratio.
 const ISSUE_KNEE: f64 = 7.0;
-/// Those odds for warps that fill the issue slots, and for warps that fill only a pipe.
+/// Warps either fill the issue slots and starve the skips, or fill only a pipe and do not. These are
+/// the odds of starvation at the prior's median, and from two lower coordinates down.
 const STARVING: f64 = 25.0;
-const NOT_STARVING: f64 = 0.002;
+const HARDLY_STARVING: (f64, f64) = (-1.0, 0.2);
+const NOT_STARVING: (f64, f64) = (-1.35, 0.002);
 /// Below this load on a full SM, it hardly matters whom a scheduler serves first.
 const BUSY_SCHEDULERS: f64 = 0.9;
 /// Kernels with more registers than this hold larger tiles and more code, so they are expected to
@@ -170,7 +172,7 @@ impl<'a> Space<'a> {
                 ChipKnee => (1.5, 0.6),
                 FavouredWarps => (3.5, 0.2),
                 OldestFirst => (8.0, 2.0),
-                Starvation => (STARVING, 7.0),
+                Starvation => (STARVING, 0.0),
                 OwnTraffic => (0.11, 1.0),
                 FixedTraffic => (1.5, 1.0),
                 Absorbed => (1.25, 0.35),
@@ -229,7 +231,7 @@ impl<'a> Space<'a> {
         }
         // Warps that fill only a pipe starve nothing.
         if self.data.rows.iter().any(|row| self.bears_on(Starvation, row)) {
-            starts.push([&issue_bound[..], &[(Starvation, NOT_STARVING)]].concat());
+            starts.push([&issue_bound[..], &[(Starvation, NOT_STARVING.1)]].concat());
         }
         let start = |values: Vec<(Parameter, f64)>| {
             let slight = [SchedulerLoad, SmLoad, DramLoad]
@@ -254,8 +256,8 @@ impl<'a> Space<'a> {
         }
         let values = [
             (Starvation, STARVING),
-            (Starvation, 0.2),
-            (Starvation, NOT_STARVING),
+            (Starvation, HARDLY_STARVING.1),
+            (Starvation, NOT_STARVING.1),
             (FavouredWarps, 2.0),
             (FavouredWarps, 1.2),
             (OldestFirst, 0.3),
@@ -268,6 +270,10 @@ impl<'a> Space<'a> {
     }
 
     fn coordinate(&self, parameter: Parameter, value: f64) -> f64 {
+        if parameter == Starvation {
+            let step = [NOT_STARVING, HARDLY_STARVING].into_iter().find(|step| value <= step.1);
+            return step.map_or(0.0, |step| step.0);
+        }
         let Prior { median, sigma } = self.priors[parameter as usize];
         let at = libm::log(value / median) / sigma;
         if parameter.has_heavy_tails() { libm::asinh(at) } else { at }
@@ -276,6 +282,10 @@ impl<'a> Space<'a> {
     fn value(&self, point: &Point, parameter: Parameter) -> f64 {
         let (Prior { median, sigma }, at) =
             (self.priors[parameter as usize], point[parameter as usize]);
+        if parameter == Starvation {
+            let step = [NOT_STARVING, HARDLY_STARVING].into_iter().find(|step| at <= step.0);
+            return step.map_or(median, |step| step.1);
+        }
         let at = if parameter.has_heavy_tails() { libm::sinh(at) } else { at };
         median * libm::exp((sigma * at).clamp(-12.0, 12.0))
     }

@@ -270,6 +270,7 @@ fn tiled() -> BlockModel {
         own_traffic: 0.1,
         latency: Time::from_us(1.5),
         cold_start: Time::from_us(8.0),
+        opening_us: 0.0,
     };
     let params = KernelParams::of(Work::Shared(Arc::new(SpeedTables::new(demands))));
     BlockModel { samples: vec![KernelParams { profile, ..params }], error: 0.0 }
@@ -307,6 +308,20 @@ fn fixed_work_shared_reads_and_a_cold_start_are_learnt_from_equal_costs() {
     }
     let left_out = calibration.diagnostics.cross_validation.unwrap();
     assert!(left_out.model_pct < 5.0 && left_out.regression_pct > 15.0, "{left_out:?}");
+}
+
+#[test]
+fn shared_reads_are_learnt_from_ragged_launches_alone() {
+    let grids = [600, 1500, 4000]
+        .into_iter()
+        .flat_map(|blocks| [1.0, 2.0, 8.0].map(|readers| (blocks, readers)));
+    let observations =
+        timed(&tiled(), grids.map(|(blocks, readers)| tiles(blocks, ragged, readers)));
+    let calibration = fitted(&observations);
+    for (blocks, readers) in [(1000, 1.0), (3000, 1.0), (3000, 4.0), (3000, 32.0)] {
+        let error = error(&tiles(blocks, ragged, readers), &calibration.model, &tiled());
+        assert!(error < 0.05, "{blocks} blocks with {readers} readers: {error:.3}");
+    }
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use rand::Rng;
 
 use super::phase::Phase;
-use super::state::Engine;
+use super::placement::Placed;
+use super::state::{Engine, Slot};
 use crate::base::Time;
 use crate::sim::speed::{Contention, share_between};
 use crate::sim::ticks::{SlotId, Ticks};
@@ -177,7 +178,10 @@ impl Engine<'_> {
         }
         span.skipped -= u64::from(slot.cost > 0.0);
         if self.options.trace && slot.item < launch.items {
-            self.placement.iter_mut().for_each(|placement| placement.add(id, slot));
+            if let Some(placement) = &mut self.placement {
+                let Slot { item, cost, age, first_warp, .. } = slot;
+                placement.add(id, Placed { item, cost, age, first_warp });
+            }
             self.trace.push(BlockSpan {
                 launch: self.plan.launches[index].origin as u32,
                 block: slot.item,

@@ -9,6 +9,7 @@ mod dependents;
 mod event_loop;
 mod fast_forward;
 mod phase;
+mod placement;
 mod placing;
 mod replay;
 mod skip_flow;
@@ -19,5 +20,5 @@ mod trial;
 mod wave_skipping;
 
 pub use event_loop::play;
-pub use replay::Placement;
+pub use placement::Placement;
 pub use trial::{Trial, TrialOptions};

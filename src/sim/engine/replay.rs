@@ -3,7 +3,8 @@
 //! The least change of a parameter sends blocks to other slots, and moves the runtime by chance. So
 //! a trial records which blocks each slot took, and further trials hold to that.
 
-use super::state::{Engine, Slot};
+use super::placement::Placement;
+use super::state::Engine;
 use super::trial::TrialOptions;
 use crate::base::{Result, Time};
 use crate::sim::params::KernelParams;
@@ -13,34 +14,6 @@ use crate::workload::Schedule;
 
 /// A smooth runtime takes this power mean of the times at which the SMs end.
 const SMOOTHING_POWER: f64 = 16.0;
-
-/// The blocks that each slot took, in order.
-#[derive(Default)]
-pub struct Placement(Vec<Vec<Slot>>);
-
-impl Placement {
-    pub(super) fn add(&mut self, id: SlotId, block: Slot) {
-        self.0.resize_with(self.0.len().max(id as usize + 1), Vec::new);
-        self.0[id as usize].push(block);
-    }
-}
-
-/// What each slot has yet to take.
-pub struct Replay<'a>(Vec<std::slice::Iter<'a, Slot>>);
-
-impl Replay<'_> {
-    pub fn slots(&self) -> u64 {
-        self.0.len() as u64
-    }
-
-    pub fn has_more(&self, id: SlotId) -> bool {
-        self.0[id as usize].len() > 0
-    }
-
-    pub fn take(&mut self, id: SlotId) -> Slot {
-        self.0[id as usize].next().copied().unwrap_or_default()
-    }
-}
 
 impl PreparedScene<'_> {
     /// Where the blocks go without the hardware's noise. Only a single ordinary launch has one.
@@ -61,8 +34,7 @@ impl PreparedScene<'_> {
     pub fn replayed_runtime(&self, params: &KernelParams, placement: &Placement) -> Result<Time> {
         let params = [params];
         let mut engine = Engine::new(self, &params, TrialOptions::of_trial(0));
-        let replay = Replay(placement.0.iter().map(|blocks| blocks.iter()).collect());
-        (engine.noise, engine.jitter, engine.replay) = (0, 0, Some(replay));
+        (engine.noise, engine.jitter, engine.replay) = (0, 0, Some(placement.replay()));
         engine.smooth_runtime()
     }
 

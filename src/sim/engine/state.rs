@@ -1,7 +1,7 @@
 //! What the engine keeps for each resident block, each launch and each SM.
 
 use super::phase::Phase;
-use super::replay::{Placement, Replay};
+use super::placement::{Placement, Replay};
 use super::skip_flow::SkipFlow;
 use super::timers::TimerQueue;
 use super::trial::{Span, TrialOptions};

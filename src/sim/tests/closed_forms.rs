@@ -186,3 +186,30 @@ fn a_kernel_starts_cold_once_and_its_longer_blocks_pay_half() {
     let twice = scene(&device, &[launch(2, 32), launch(2, 32)], &model).runtime(0).unwrap();
     assert_near(twice.as_us(), 26.0, 0.001);
 }
+
+#[test]
+fn the_opening_loads_of_the_first_wave_are_served_in_turn_and_only_once() {
+    let device = instant(resized("h100-sxm", 4));
+    let profile = BlockProfile { opening_us: 0.5, ..BlockProfile::LOOP_ONLY };
+    let model = profiled(&device, Limit::Sm, profile);
+    let blocks = |count| launch(count, 64).one_to_an_sm();
+    assert_near(runtime_us(&device, blocks(1), &model), 11.0, 0.001);
+    assert_near(runtime_us(&device, blocks(4), &model), 14.0, 0.001);
+    assert_near(runtime_us(&device, blocks(8), &model), 24.0, 0.001);
+    let twice = scene(&device, &[blocks(4), blocks(4)], &model).runtime(0).unwrap();
+    assert_near(twice.as_us(), 24.0, 0.001);
+}
+
+#[test]
+fn drift_slows_later_waves_as_far_as_the_device_is_full() {
+    let device = instant(resized("h100-sxm", 4));
+    let model =
+        profiled(&device, Limit::Sm, BlockProfile { drift: 0.4, ..BlockProfile::LOOP_ONLY });
+    let blocks = |count| launch(count, 64).one_to_an_sm();
+    assert_near(runtime_us(&device, blocks(4), &model), 10.0, 0.001);
+    let late = blocks(101).masked(Pattern::Listed(
+        [Run { blocks: 100, cost: 0.0 }, Run { blocks: 1, cost: 1.0 }].into(),
+    ));
+    assert_near(runtime_us(&device, late, &model), 11.0, 0.001);
+    assert_near(runtime_us(&device, blocks(4000), &model), 14_000.0, 0.002);
+}

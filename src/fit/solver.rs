@@ -122,7 +122,7 @@ impl<'a> Search<'a> {
         let narrowness: f64 =
             factors.l_dirty().diagonal().iter().map(|root| 2.0 * libm::log(*root)).sum();
         let shift = centre.dot(&(centre - 2.0 * &self.point - factors.solve(centre)));
-        self.surprise(likelihood) + narrowness + shift
+        self.surprise(likelihood) + INDEPENDENT_SHARE * narrowness + shift
     }
 
     /// The inverse of the posterior's covariance, for rows of these weights.

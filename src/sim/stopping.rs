@@ -21,7 +21,9 @@ const HEAVY_TAIL_EFFORT: u64 = 2_000_000;
 const MOST_EFFORT: u64 = 20_000_000;
 /// The median is settled once it is known this well: as a share of it, or of the interval's width.
 const TIGHT_ENOUGH: f64 = 0.002;
-const TIGHT_WITHIN_INTERVAL: f64 = 0.07;
+const TIGHT_WITHIN_INTERVAL: f64 = 0.04;
+/// A fitted kernel's own error is at least three times this, so more would add nothing.
+const TIGHT_FOR_A_FIT: f64 = 0.0065;
 /// Trials played at once, which bounds the memory that their results take.
 const BATCH: u32 = 256;
 
@@ -67,7 +69,7 @@ impl StoppingRule {
                 let seed_effect = so_far.seed_effect(samples);
                 let enough = effort >= ENOUGH_EFFORT
                     || done >= ENOUGH_TRIALS
-                    || seed_effect <= so_far.tolerance();
+                    || seed_effect <= so_far.tolerance(samples);
                 let steady = effort >= HEAVY_TAIL_EFFORT
                     || done >= HEAVY_TAIL_TRIALS
                     || seed_effect <= LARGEST_SEED_EFFECT;
@@ -75,7 +77,7 @@ impl StoppingRule {
                 let is_few_enough = samples > 1 || effort >= ENOUGH_EFFORT;
                 let least = if is_few_enough { FEW_TRIALS } else { LEAST_TRIALS };
                 let knows_samples =
-                    done as usize >= samples || so_far.seed_effect(1) <= so_far.tolerance();
+                    done as usize >= samples || so_far.seed_effect(1) <= so_far.tolerance(samples);
                 (done >= least && knows_samples && enough && steady) || spent
             }
         }
@@ -108,10 +110,11 @@ impl Sampled<'_> {
     }
 
     /// The seed's effect at which the median is settled.
-    fn tolerance(&self) -> f64 {
+    fn tolerance(&self, samples: usize) -> f64 {
         let (low, high) = self.interval;
         let width = high.saturating_sub(low).ratio(quantile(self.sorted, 0.5));
-        TIGHT_ENOUGH.max(width * TIGHT_WITHIN_INTERVAL)
+        let least = if samples > 1 { TIGHT_FOR_A_FIT } else { TIGHT_ENOUGH };
+        least.max(width * TIGHT_WITHIN_INTERVAL)
     }
 }
 

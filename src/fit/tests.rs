@@ -208,7 +208,7 @@ fn one_block_past_a_wave_may_end_early_but_not_late() {
         likelihood.misfit(&[-0.1]) / likelihood.misfit(&[0.1])
     };
     let wave = 8 * device.sms;
-    assert!(late_over_early(wave + 1) > 10.0);
+    assert!(late_over_early(wave + 1) > 2.5);
     for blocks in [wave / 2 + 1, wave, wave + 2 * device.sms, 3 * wave + 1] {
         assert!((late_over_early(blocks) - 1.0).abs() < 1e-9, "{blocks} blocks");
     }

@@ -15,6 +15,8 @@ const NOISE_US: f64 = 0.1;
 const LAST_WAVE_NOISE: f64 = 0.012;
 /// The same where the last wave is not full, and chance decides how evenly it lands.
 const RAGGED_WAVE_NOISE: f64 = 0.1;
+/// The same for a launch of a few blocks past one wave that ends sooner than the fit's.
+const EARLY_BLOCKS_NOISE: f64 = 0.04;
 /// The further share for blocks of unequal cost, whose placement depends on chance.
 const MIXED_NOISE: f64 = 0.012;
 /// Scattered repeats weaken their row no further than this, so that the fit still follows it.
@@ -74,22 +76,21 @@ impl Size {
 
     /// The standard deviation of the logarithm of its time, about a perfect fit.
     pub fn noise(self, time: Time) -> f64 {
-        self.noise_with(time, RAGGED_WAVE_NOISE)
+        self.noise_with(time, EARLY_BLOCKS_NOISE)
     }
 
     /// The same for a time that is longer than the fit's. A few blocks past one wave may start
     /// early or find their data in L2, but they seldom meet on an SM, so nothing holds them up.
     fn noise_above(self, time: Time) -> f64 {
-        let waves = self.waves();
-        if waves >= 2.0 {
-            return self.noise(time);
-        }
-        let on_each_sm = (waves.fract() * self.capacity as f64 / self.sms as f64).min(1.0);
-        self.noise_with(time, LAST_WAVE_NOISE + (RAGGED_WAVE_NOISE - LAST_WAVE_NOISE) * on_each_sm)
+        self.noise_with(time, LAST_WAVE_NOISE)
     }
 
-    fn noise_with(self, time: Time, ragged_wave: f64) -> f64 {
+    /// `few_blocks` stands in for the noise of a ragged wave, as far as that is only the second and
+    /// has less than a block for each SM.
+    fn noise_with(self, time: Time, few_blocks: f64) -> f64 {
         let waves = self.waves();
+        let on_each_sm = (waves - 1.0) * self.capacity as f64 / self.sms as f64;
+        let ragged_wave = few_blocks + (RAGGED_WAVE_NOISE - few_blocks) * on_each_sm.min(1.0);
         let placement = match () {
             () if self.live == 0 => 0.0,
             () if self.is_mixed => MIXED_NOISE,

@@ -27,6 +27,8 @@ const SMALLEST_GAIN: f64 = 0.1;
 
 /// Misses of similar launches go together, so between optima they count for only this share.
 const INDEPENDENT_SHARE: f64 = 0.5;
+/// For the same reason the slopes overstate how narrow an optimum is. Chosen on H100 timings.
+const NARROWNESS_SHARE: f64 = 0.75;
 
 pub struct Problem<'a> {
     pub data: &'a FitData<'a>,
@@ -122,7 +124,7 @@ impl<'a> Search<'a> {
         let narrowness: f64 =
             factors.l_dirty().diagonal().iter().map(|root| 2.0 * libm::log(*root)).sum();
         let shift = centre.dot(&(centre - 2.0 * &self.point - factors.solve(centre)));
-        self.surprise(likelihood) + INDEPENDENT_SHARE * narrowness + shift
+        self.surprise(likelihood) + NARROWNESS_SHARE * narrowness + shift
     }
 
     /// The inverse of the posterior's covariance, for rows of these weights.

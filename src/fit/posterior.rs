@@ -76,10 +76,12 @@ impl<'a> Posterior<'a> {
             search
         };
         let (mode, mut pairs) = (best_about(&Point::zeros(PARAMETERS.len())), centres());
-        // A forecast may stop after the first samples, so those that dissent must be among them.
-        pairs.sort_by_cached_key(|centre| {
-            best_about(centre) == mode && best_about(&-centre) == mode
-        });
+        // A point estimate takes the first sample, so that should follow the mode. A forecast may
+        // stop after the second pair, so that should show any dissent.
+        let agrees = |centre: &Point| best_about(centre) == mode && best_about(&-centre) == mode;
+        pairs.sort_by_cached_key(agrees);
+        let first = pairs.iter().position(agrees).unwrap_or(0);
+        pairs[..=first].rotate_right(1);
         let centres: Vec<_> = pairs.into_iter().flat_map(|centre| [-&centre, centre]).collect();
         let samples = centres.into_par_iter().enumerate().map(sample).collect();
         Self { mode: searches[mode].clone(), samples }

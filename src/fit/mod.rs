@@ -1,8 +1,8 @@
 //! From timings to a kernel model. Knows nothing of files or CUDA.
 //!
-//! `space` lists the parameters and their priors, `likelihood` says how well they explain the
-//! timings, `solver` finds the most probable ones, and `posterior` draws the samples that a model
-//! holds.
+//! `space` lists the parameters and their priors, `residuals` says how far they miss the timings
+//! and `likelihood` how probable that is, `solver` finds the most probable ones, and `posterior`
+//! draws the samples that a model holds.
 
 mod basis;
 mod calibration;

@@ -22,6 +22,12 @@ pub fn median(times: impl IntoIterator<Item = Time>) -> Time {
     quantile(&sorted(times), 0.5)
 }
 
+/// Trial `n` of two forecasts. The one that took fewer varies little, so its trials come round again.
+pub fn paired_trials(one: &[Time], other: &[Time]) -> impl Iterator<Item = (Time, Time)> {
+    let pairs = one.iter().copied().cycle().zip(other.iter().copied().cycle());
+    pairs.take(one.len().max(other.len()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -116,6 +116,11 @@ impl Device {
         gib(self.memory)
     }
 
+    /// The time in which its nominal bandwidth fills L2.
+    pub(crate) fn l2_fill_us(&self) -> f64 {
+        self.l2.get().max(1) as f64 / (self.bandwidth_gb_s * 1e3)
+    }
+
     /// The dispatch constants that the card has, in the order of [`Timing`]'s fields.
     pub(crate) fn timing_constants(&self) -> Vec<(String, Constant<Value>)> {
         let mut constants = self.timing.constants();

@@ -4,11 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::data::FitData;
 use super::diagnostics::Diagnostics;
+use super::first_guess::is_below_floor;
 use super::observation::{Hints, Observation};
 use super::posterior::Posterior;
 use super::reduced_model::ReducedModel;
 use super::solver::Problem;
-use super::space::{Space, is_below_floor};
+use super::space::Space;
 use super::{next_launch, warnings};
 use crate::base::{Context, Error, Result};
 use crate::device::{Device, Source};
@@ -72,10 +73,11 @@ pub fn calibrate(
                 .to_owned(),
         );
     }
+    let mode = Some(space.params(&posterior.mode.point));
     let residuals = posterior.residuals();
     Ok(Calibration {
         worst_residual: residuals.iter().fold(0.0, |worst, residual| residual.abs().max(worst)),
-        model: BlockModel { samples, error: model_error(&data, &posterior) },
+        model: BlockModel { samples, mode, error: model_error(&data, &posterior) },
         diagnostics: Diagnostics::of(&data, &posterior.mode, next_launch),
         assumptions,
         warnings: warnings::of(&data, &residuals),

@@ -9,6 +9,7 @@ use super::basis::{FittedTiming, time_among};
 use super::calibration::{Calibration, calibrate};
 use super::diagnostics::Diagnostics;
 use super::extrapolation::{config_error, extrapolation};
+use super::green_context::with_hidden_loads_open;
 use super::observation::KernelTimings;
 use super::transfer;
 use crate::base::{Context, Error, Result, Time, distinct};
@@ -193,7 +194,14 @@ impl KernelModel {
         }
         let fit = fitted.by_size.get(&launch.block.threads.count()).unwrap_or(&fitted.joint);
         let error = fitted.extrapolation(launch).map_or(0.0, |(error, _)| error);
-        Ok(fit.model.clone().with_error(error).with_error(config_error(&fitted.timings, launch)))
+        let is_new_context = launch.config.sms.is_some_and(|sms| sms < device.sms)
+            && fitted.timings.iter().all(|seen| seen.config.sms.is_none());
+        // Shared reads lower the load on DRAM, which then hides less.
+        let model = match is_new_context && launch.sharing.is_none() {
+            true => with_hidden_loads_open(&fit.model, launch, device),
+            false => fit.model.clone(),
+        };
+        Ok(model.with_error(error).with_error(config_error(&fitted.timings, launch)))
     }
 }
 

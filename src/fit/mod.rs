@@ -1,6 +1,6 @@
 //! From timings to a kernel model. Knows nothing of files or CUDA.
 //!
-//! `space` lists the parameters and their priors, `residuals` says how far they miss the timings
+//! `space` gives the parameters their priors, `residuals` says how far they miss the timings
 //! and `likelihood` how probable that is, `solver` finds the most probable ones, and `posterior`
 //! draws the samples that a model holds.
 
@@ -9,11 +9,14 @@ mod calibration;
 mod data;
 mod diagnostics;
 mod extrapolation;
+mod first_guess;
+mod green_context;
 mod kernel_model;
 pub mod least_squares;
 mod likelihood;
 mod next_launch;
 mod observation;
+mod parameter;
 mod posterior;
 mod probes;
 mod reduced_model;

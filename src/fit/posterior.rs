@@ -9,8 +9,9 @@ use rayon::prelude::*;
 
 use super::data::{Row, middle};
 use super::likelihood::Likelihood;
+use super::parameter::PARAMETERS;
 use super::solver::{Problem, Search};
-use super::space::{PARAMETERS, Point};
+use super::space::Point;
 use crate::base::generator;
 
 /// The upper half of a standard normal distribution, in four equally likely parts. With their
@@ -65,8 +66,16 @@ impl<'a> Posterior<'a> {
                 |at: &usize| searches[*at].surprise_about(&(centre * PICKING_SHARE), likelihood);
             (0..searches.len()).min_by(|a, b| surprise(a).total_cmp(&surprise(b))).unwrap_or(0)
         };
-        let sample = |(index, centre): (usize, Point)| {
-            let mut search = searches[best_about(&centre)].recentred(&centre);
+        let mode = best_about(&Point::zeros(PARAMETERS.len()));
+        let mut pairs =
+            centres().map(|centre| [-&centre, centre].map(|centre| (best_about(&centre), centre)));
+        // A forecast may stop after two pairs, so those should show the mode and any dissent.
+        let agrees = |pair: &[(usize, Point); 2]| pair.iter().all(|(optimum, _)| *optimum == mode);
+        pairs.sort_by_key(agrees);
+        let first = pairs.iter().position(agrees).unwrap_or(0);
+        pairs[..=first].rotate_right(1);
+        let sample = |(index, (optimum, centre)): (usize, &(usize, Point))| {
+            let mut search = searches[*optimum].recentred(centre);
             search.advance(SAMPLE_STEPS[0]);
             search.correct(2 * count + index, SAMPLE_CORRECTION, |row| {
                 is_worth_correcting(row) && row.size.live <= MANY_WORKING
@@ -75,15 +84,7 @@ impl<'a> Posterior<'a> {
             search.advance(SAMPLE_STEPS[1]);
             search
         };
-        let (mode, mut pairs) = (best_about(&Point::zeros(PARAMETERS.len())), centres());
-        // A point estimate takes the first sample, so that should follow the mode. A forecast may
-        // stop after the second pair, so that should show any dissent.
-        let agrees = |centre: &Point| best_about(centre) == mode && best_about(&-centre) == mode;
-        pairs.sort_by_cached_key(agrees);
-        let first = pairs.iter().position(agrees).unwrap_or(0);
-        pairs[..=first].rotate_right(1);
-        let centres: Vec<_> = pairs.into_iter().flat_map(|centre| [-&centre, centre]).collect();
-        let samples = centres.into_par_iter().enumerate().map(sample).collect();
+        let samples = pairs.as_flattened().par_iter().enumerate().map(sample).collect();
         Self { mode: searches[mode].clone(), samples }
     }
 

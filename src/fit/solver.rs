@@ -7,9 +7,10 @@ use nalgebra::{DMatrix, DVector};
 
 use super::data::{FitData, Row};
 use super::likelihood::Likelihood;
+use super::parameter::{PARAMETERS, Parameter};
 use super::reduced_model::PreparedModel;
 use super::residuals::Residuals;
-use super::space::{PARAMETERS, Parameter, Point, Space};
+use super::space::{Point, Space};
 use crate::sim::KernelParams;
 
 /// Slopes are taken over these shares of a parameter's prior sigma. The sigma counts as no less and

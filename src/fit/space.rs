@@ -1,4 +1,4 @@
-//! The parameters that a fit varies, and their priors.
+//! The priors of the parameters, and the kernel that each choice of them describes.
 //!
 //! A point of the space counts prior standard deviations from the priors' medians. The priors were
 //! chosen on H100 timings of synthetic and production kernels, and matter only where timings are few.
@@ -8,10 +8,15 @@ use std::sync::Arc;
 use nalgebra::DVector;
 
 use super::data::{FitData, Row};
+use super::first_guess::{is_below_floor, rough_times, slow_check_us, slower_later};
 use super::observation::Hints;
+use super::parameter::PARAMETERS;
+use super::parameter::Parameter::{self, *};
 use crate::base::Time;
 use crate::device::{Mechanism, Source};
-use crate::sim::{BlockProfile, Demand, Demands, KernelParams, SpeedTables, Work, launch_floor_us};
+use crate::sim::{
+    BlockProfile, Demand, Demands, KernelParams, SpeedTables, Work, launch_floor_us, storing,
+};
 use crate::workload::Timer;
 
 pub type Point = DVector<f64>;
@@ -26,84 +31,18 @@ const ISSUE_KNEE: f64 = 7.0;
 const STARVING: f64 = 25.0;
 const HARDLY_STARVING: (f64, f64) = (-1.0, 0.2);
 const NOT_STARVING: (f64, f64) = (-1.35, 0.002);
+/// A full pipe takes warps almost strictly by age, so fewer are favoured by this factor. From traces
+/// of tensor-core and FP64 kernels on an H100.
+const FAVOURED_BY_A_PIPE: f64 = 0.4;
 /// Below this load on a full SM, it hardly matters whom a scheduler serves first.
 const BUSY_SCHEDULERS: f64 = 0.9;
+/// The odds that a loop waits for DRAM are even if a lone warp keeps its scheduler and its share of
+/// the SM this busy, or if a full device puts this load on DRAM. Chosen on H100 timings of chains.
+const IDLING_WARP: f64 = 0.33;
+const LOADED_DRAM: f64 = 0.9;
 /// Kernels with more registers than this hold larger tiles and more code, so they are expected to
 /// have more fixed work, latency and cold start.
 const USUAL_REGISTERS: f64 = 64.0;
-/// A long grid that is slower than one wave by this share has drifted.
-const CLEAR_DRIFT: f64 = 0.1;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Parameter {
-    EventsFloor,
-    KernelFloor,
-    Check,
-    Dispatch,
-    /// The loop of a block of the typical cost, unhindered.
-    Loop,
-    FixedWork,
-    Latency,
-    ColdStart,
-    /// The time of the opening loads of a full wave.
-    Opening,
-    /// Each load is that of a device full of the kernel's blocks.
-    SchedulerLoad,
-    SmLoad,
-    DramLoad,
-    L2Load,
-    /// Each knee is less 1.
-    SchedulerKnee,
-    SmKnee,
-    ChipKnee,
-    FavouredWarps,
-    /// These three are the odds of a share.
-    OldestFirst,
-    Starvation,
-    OwnTraffic,
-    FixedTraffic,
-    /// Its logarithm is a share of L2.
-    Absorbed,
-    /// The odds of a share.
-    AbsorbedShare,
-    Drift,
-}
-
-use Parameter::*;
-
-impl Parameter {
-    /// These are well known, unless the timer is not what it seems or the kernel is unusual.
-    fn has_heavy_tails(self) -> bool {
-        matches!(self, EventsFloor | KernelFloor | FavouredWarps)
-    }
-}
-
-pub const PARAMETERS: [Parameter; 24] = [
-    EventsFloor,
-    KernelFloor,
-    Check,
-    Dispatch,
-    Loop,
-    FixedWork,
-    Latency,
-    ColdStart,
-    Opening,
-    SchedulerLoad,
-    SmLoad,
-    DramLoad,
-    L2Load,
-    SchedulerKnee,
-    SmKnee,
-    ChipKnee,
-    FavouredWarps,
-    OldestFirst,
-    Starvation,
-    OwnTraffic,
-    FixedTraffic,
-    Absorbed,
-    AbsorbedShare,
-    Drift,
-];
 
 /// A log-normal distribution. Times are in microseconds.
 #[derive(Clone, Copy)]
@@ -178,6 +117,7 @@ impl<'a> Space<'a> {
                 Absorbed => (1.25, 0.35),
                 AbsorbedShare => (0.4, 0.6),
                 Drift => (0.03, 1.5),
+                DramWait => (1.0, 1.2),
             };
             Prior { median, sigma }
         });
@@ -204,6 +144,7 @@ impl<'a> Space<'a> {
             Drift => {
                 self.drift.is_some() && row.size.live > 0 && row.size.blocks > row.size.capacity
             }
+            DramWait => row.launch.config.repeat > 1 && row.size.live > 0,
             _ => row.size.live > 0,
         }
     }
@@ -306,21 +247,30 @@ impl<'a> Space<'a> {
         let scheduler =
             demand(value(SchedulerLoad), self.warps * pooled / schedulers, SchedulerKnee);
         let sharpness = (scheduler.knee - 1.0) / ISSUE_KNEE;
-        let l2_us = device.l2.get() as f64 / (device.bandwidth_gb_s * 1e3);
+        let fills_a_pipe = value(Starvation) <= NOT_STARVING.1;
+        let favoured = if fills_a_pipe { FAVOURED_BY_A_PIPE } else { 1.0 };
         let time = |parameter| Time::from_us(value(parameter)).min(Time::LIMIT);
-        let demands = Demands {
+        let mut demands = Demands {
             unhindered: time(Loop),
             scheduler,
-            favoured_warps: value(FavouredWarps) * pooled,
+            favoured_warps: value(FavouredWarps) * pooled * favoured,
             oldest_first: has(Mechanism::OldestFirst) * share(value(OldestFirst)),
             starvation: share(value(Starvation) * sharpness * sharpness),
             sm: demand(has(Mechanism::SmSharing) * value(SmLoad), self.warps, SmKnee),
             sm_load_is_per_block: false,
             chip: demand(has(Mechanism::ChipSharing) * dram, chip_warps, ChipKnee),
             l2_load: f64::from(self.has_sharing) * value(L2Load) / chip_warps,
-            absorbed_us: has(Mechanism::Absorption) * libm::log(value(Absorbed)) * l2_us,
+            absorbed_us: has(Mechanism::Absorption)
+                * libm::log(value(Absorbed))
+                * device.l2_fill_us(),
             absorbed_share: share(value(AbsorbedShare)).clamp(0.01, 0.95),
+            dram_wait: 0.0,
         };
+        let busy = (value(SchedulerLoad) + value(SmLoad)) * schedulers / self.warps;
+        // With one block to an SM, no timing shows how much room it leaves.
+        let idles = libm::pow(IDLING_WARP / busy, 3.0) * (1.0 - 1.0 / self.resident);
+        let waits = share(value(DramWait) * (idles + libm::pow(dram / LOADED_DRAM, 2.0)));
+        demands.dram_wait = waits * (1.0 - storing(device, &demands, self.warps / self.resident));
         KernelParams {
             work: Work::Shared(Arc::new(SpeedTables::new(demands))),
             profile: BlockProfile {
@@ -341,67 +291,4 @@ impl<'a> Space<'a> {
             dispatch_scale: value(Dispatch).clamp(1e-2, 1e2),
         }
     }
-}
-
-/// Whether a time that is said to be between events is too short for that.
-pub fn is_below_floor(data: &FitData<'_>) -> bool {
-    let floor = launch_floor_us(data.device, Timer::Events);
-    data.rows.iter().any(|row| row.launch.timer == Timer::Events && row.time.as_us() < 0.85 * floor)
-}
-
-/// By what share a long grid of equal blocks is slower than one full wave of them, if it clearly is.
-fn slower_later(data: &FitData<'_>) -> Option<f64> {
-    let pace = |row: &Row<'_>| running_us(data, row) / row.size.work;
-    let even = data.working().filter(|row| row.is_regular());
-    let slowdown = |wave: &Row<'_>| {
-        let alike = |long: &&Row<'_>| {
-            (long.launch.block, long.size.mean_cost()) == (wave.launch.block, wave.size.mean_cost())
-        };
-        let longest = even.clone().filter(alike).last().filter(|long| long.size.waves() >= 4.0)?;
-        Some(pace(longest) / pace(wave) - 1.0)
-    };
-    let waves = even.clone().filter(|row| row.size.live == row.size.capacity);
-    waves.filter_map(slowdown).reduce(f64::min).filter(|share| *share > CLEAR_DRIFT)
-}
-
-/// The time of one of a row's repeats, without the launch floor.
-pub fn running_us(data: &FitData<'_>, row: &Row<'_>) -> f64 {
-    let timer = if is_below_floor(data) { Timer::Kernel } else { row.launch.timer };
-    let all = (row.time.as_us() - launch_floor_us(data.device, timer)).max(0.05 * row.time.as_us());
-    all / f64::from(row.launch.config.repeat)
-}
-
-/// Roughly the time of a typical block alone, and of a wave of `warps` on each SM.
-fn rough_times(data: &FitData<'_>, warps: f64) -> (f64, f64) {
-    let least = |time: &dyn Fn(&Row<'_>) -> f64| {
-        let mut times: Vec<_> = data.working().map(time).collect();
-        times.sort_by(f64::total_cmp);
-        // Among many, the very least may be mistyped.
-        times[usize::from(times.len() >= 5 && times[0] < 0.2 * times[1])].clamp(1e-4, 1e12)
-    };
-    let alone =
-        least(&|row| running_us(data, row) / row.size.mean_cost() / row.size.waves().ceil());
-    let wave = least(&|row| {
-        let own_warps = row.size.work * f64::from(row.launch.block.warps());
-        running_us(data, row) * warps * row.size.sms as f64 / own_warps
-    });
-    // Even the quickest timing has fixed work, and may saturate something.
-    (0.85 * alone.min(wave), wave)
-}
-
-/// The check that launches of mostly skips suggest, if neither a flag load nor the dispatcher
-/// explains them. Below the dispatcher's limit the check has no slope, so no search would find it.
-fn slow_check_us(data: &FitData<'_>) -> Option<f64> {
-    let timing = &data.device.timing;
-    let is_sparse = |row: &&Row<'_>| {
-        row.size.blocks > 2 * row.size.capacity && 10 * row.size.live < row.size.blocks
-    };
-    let hold = |row: &Row<'_>| {
-        let each_us = running_us(data, row) / row.size.blocks as f64;
-        (each_us > 1.2 * timing.dispatch_ns.value / 1e3)
-            .then_some(each_us * row.size.capacity as f64)
-    };
-    let holds: Option<Vec<_>> = data.rows.iter().filter(is_sparse).map(hold).collect();
-    let check_us = 0.8 * holds?.into_iter().reduce(f64::min)? - timing.turnaround_ns.value / 1e3;
-    (check_us > timing.flag_load_ns.value / 1e3).then_some(check_us)
 }

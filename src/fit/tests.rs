@@ -43,6 +43,7 @@ fn truths() -> [BlockModel; 3] {
     ]
     .map(|demands| BlockModel {
         samples: vec![KernelParams::of(Work::Shared(Arc::new(SpeedTables::new(demands))))],
+        mode: None,
         ..BlockModel::fixed(Time::ZERO)
     })
 }
@@ -273,7 +274,7 @@ fn tiled() -> BlockModel {
         opening_us: 0.0,
     };
     let params = KernelParams::of(Work::Shared(Arc::new(SpeedTables::new(demands))));
-    BlockModel { samples: vec![KernelParams { profile, ..params }], error: 0.0 }
+    BlockModel { samples: vec![KernelParams { profile, ..params }], mode: None, error: 0.0 }
 }
 
 fn tiles(blocks: u32, cost: impl Fn(u32) -> f64, readers: f64) -> Launch {

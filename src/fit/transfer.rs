@@ -16,9 +16,8 @@ const OTHER_CAPABILITY_ERROR: f64 = 0.25;
 
 pub fn transferred(model: &BlockModel, from: &Device, to: &Device) -> BlockModel {
     // Timings seldom tell DRAM's limit from one inside the chip, so one early sample takes the second.
-    let sample = |(at, params)| scaled(params, from, to, at == 1);
-    let samples = model.samples.iter().enumerate().map(sample).collect();
-    BlockModel { samples, error: model.error }.with_error(match from.capability == to.capability {
+    let model = model.mapped(|sample, params| scaled(params, from, to, sample == Some(1)));
+    model.with_error(match from.capability == to.capability {
         true => SAME_CAPABILITY_ERROR,
         false => OTHER_CAPABILITY_ERROR,
     })
@@ -41,7 +40,6 @@ fn scaled(params: &KernelParams, from: &Device, to: &Device, is_on_chip: bool) -
     let time = |time: Time| time.scaled(slower).min(Time::LIMIT);
     let on_chip = f64::from(from.sms) / f64::from(to.sms);
     let dram = if is_on_chip { on_chip } else { from.bandwidth_gb_s / to.bandwidth_gb_s / slower };
-    let filling = |card: &Device| card.l2.get().max(1) as f64 / card.bandwidth_gb_s;
     let work = match &params.work {
         Work::Fixed(block) => Work::Fixed(time(*block)),
         Work::Shared(tables) => {
@@ -50,7 +48,7 @@ fn scaled(params: &KernelParams, from: &Device, to: &Device, is_on_chip: bool) -
                 unhindered: time(demands.unhindered),
                 chip: Demand { load: demands.chip.load * dram, ..demands.chip },
                 l2_load: demands.l2_load * on_chip,
-                absorbed_us: demands.absorbed_us * filling(to) / filling(from),
+                absorbed_us: demands.absorbed_us * to.l2_fill_us() / from.l2_fill_us(),
                 ..demands
             })))
         }

@@ -1,8 +1,8 @@
 //! Timings that look mistyped, or that mean something other than they seem to.
 
 use super::data::{FitData, Row, usual_cost};
+use super::first_guess::running_us;
 use super::likelihood::BLUNDER;
-use super::space::running_us;
 use crate::base::{LaunchConfig, Time, grouped};
 use crate::workload::{Costs, Launch, Pattern};
 

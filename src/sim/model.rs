@@ -17,6 +17,9 @@ const FIXED_ERROR: f64 = 0.004;
 pub struct BlockModel {
     /// Posterior samples. Trials take them in turn, so their spread widens the interval.
     pub(crate) samples: Vec<KernelParams>,
+    /// The most probable parameters, where the samples differ. A point estimate takes these.
+    #[serde(default)]
+    pub(crate) mode: Option<KernelParams>,
     /// The standard deviation of the model's own relative error.
     pub(crate) error: f64,
 }
@@ -41,7 +44,18 @@ impl BlockModel {
     }
 
     fn exact(work: Work, check: Option<Time>) -> Self {
-        Self { samples: vec![KernelParams { check, ..KernelParams::of(work) }], error: 0.0 }
+        let samples = vec![KernelParams { check, ..KernelParams::of(work) }];
+        Self { samples, mode: None, error: 0.0 }
+    }
+
+    /// `change` gets each sample with its position, and the mode with none.
+    pub(crate) fn mapped(
+        &self,
+        change: impl Fn(Option<usize>, &KernelParams) -> KernelParams,
+    ) -> Self {
+        let samples = self.samples.iter().enumerate().map(|(at, it)| change(Some(at), it));
+        let mode = self.mode.as_ref().map(|mode| change(None, mode));
+        Self { samples: samples.collect(), mode, error: self.error }
     }
 
     /// The same model, with a further independent relative error.
@@ -54,7 +68,11 @@ impl BlockModel {
     pub(crate) fn check(&self) -> Result<()> {
         within("the number of `samples`", self.samples.len() as f64, 1.0..=1024.0)?;
         within("`error`", self.error, 0.0..=100.0)?;
-        self.samples.iter().try_for_each(KernelParams::check)
+        self.samples.iter().chain(&self.mode).try_for_each(KernelParams::check)
+    }
+
+    pub(super) fn most_probable(&self) -> &KernelParams {
+        self.mode.as_ref().unwrap_or(&self.samples[0])
     }
 
     pub(super) fn params(&self, trial: u32) -> &KernelParams {

@@ -155,6 +155,7 @@ impl KernelParams {
         within("`l2_load`", demands.l2_load, 0.0..=1e9)?;
         within("`absorbed_us`", demands.absorbed_us, -longest..=longest)?;
         within("`absorbed_share`", demands.absorbed_share, 1e-6..=0.99)?;
+        within("`dram_wait`", demands.dram_wait, 0.0..=1.0)?;
         within("`starvation`", demands.starvation, 0.0..=1.0)?;
         within("`oldest_first`", demands.oldest_first, 0.0..=1.0)
     }

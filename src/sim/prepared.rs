@@ -186,7 +186,10 @@ impl<'a> PreparedScene<'a> {
         let limited = f64::from(timing.has(Mechanism::StaleView));
         // A block reports its trigger as well as its end. Inferred from chains of skips on an H100.
         let reports = if launch.config.launch_mode == LaunchMode::Pdl { 2.0 } else { 1.0 };
-        Time::from_ns(timing.dispatch_ns.value * params.dispatch_scale * limited * reports)
+        // A cluster takes one turn more than its blocks. Inferred from grids of skips on an H100.
+        let cluster = f64::from(launch.config.cluster);
+        let turns = reports + if cluster > 1.0 { 1.0 / cluster } else { 0.0 };
+        Time::from_ns(timing.dispatch_ns.value * params.dispatch_scale * limited * turns)
     }
 
     pub(super) fn capacity(&self, launch: usize) -> u64 {

@@ -40,9 +40,10 @@ impl Simulation<'_> {
         loop {
             let done = times.len() as u32;
             let until = rule.next_count(done);
-            let batch = (done..until)
-                .into_par_iter()
-                .map(|trial| self.play(&plan, TrialOptions::of_trial(trial)));
+            let batch = (done..until).into_par_iter().map(|trial| match trials {
+                Some(1) => self.point_estimate(&plan),
+                _ => self.play(&plan, TrialOptions::of_trial(trial)),
+            });
             for trial in batch.collect::<Result<Vec<_>>>()? {
                 times.push(trial.runtime);
                 effort += trial.effort;
@@ -82,6 +83,11 @@ impl Simulation<'_> {
     pub(super) fn play(&self, plan: &PreparedScene<'_>, options: TrialOptions) -> Result<Trial> {
         let samples = self.launches.iter().map(|launch| launch.1.params(options.trial));
         play(plan, &samples.collect::<Vec<_>>(), options)
+    }
+
+    fn point_estimate(&self, plan: &PreparedScene<'_>) -> Result<Trial> {
+        let modes: Vec<_> = self.launches.iter().map(|launch| launch.1.most_probable()).collect();
+        play(plan, &modes, TrialOptions::of_trial(0))
     }
 
     fn interval(&self, sorted: &[Time]) -> (Time, Time) {

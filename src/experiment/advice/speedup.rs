@@ -1,6 +1,7 @@
 //! How many times faster one case is than another, and whether that can be told from noise.
 
 use crate::base::Time;
+use crate::base::stats::paired_trials;
 use crate::experiment::outcome::CaseOutcome;
 
 /// Two measurements of one launch differ by about this share, so no smaller gain can be seen.
@@ -68,10 +69,8 @@ impl Speedup {
         if changed.trials == unchanged.trials {
             return Self { value: 1.0, low: 1.0, high: 1.0 };
         }
-        // The one that took fewer trials varies little, so its trials may stand in for later ones.
-        let count = unchanged.trials.len().max(changed.trials.len());
-        let pairs = unchanged.trials.iter().cycle().zip(changed.trials.iter().cycle()).take(count);
-        let paired = reach(pairs.map(|(before, after)| before.ratio(*after)));
+        let pairs = paired_trials(unchanged.trials, changed.trials);
+        let paired = reach(pairs.map(|(before, after)| before.ratio(after)));
         let share = if keeps_blocks { UNCANCELLED_SHARE } else { 1.0 };
         let model =
             (share * libm::hypot(changed.model_reach(), unchanged.model_reach())).max(NOISE);

@@ -2,8 +2,9 @@
 
 use rand::Rng;
 
+use super::repeats::joined_repeats;
 use super::state::Engine;
-use super::trial::{Span, Trial, TrialOptions};
+use super::trial::{Trial, TrialOptions};
 use crate::base::{Error, Result, Time, distinct};
 use crate::sim::params::{KernelParams, launch_floor_us};
 use crate::sim::prepared::PreparedScene;
@@ -116,28 +117,6 @@ impl PreparedScene<'_> {
         let options = TrialOptions { draw: 0, ..TrialOptions::of_trial(trial) };
         Ok(play(self, &[params], options)?.runtime)
     }
-}
-
-/// One span for each launch that was given, and the time of the repeats that were not simulated.
-fn joined_repeats(plan: &PreparedScene<'_>, spans: &[Span]) -> (Vec<Span>, Ticks) {
-    let (mut joined, mut rest, mut further) = (Vec::new(), spans, 0);
-    for repeats in plan.launches.chunk_by(|a, b| a.origin == b.origin) {
-        let own = rest.split_off(..repeats.len()).unwrap_or_default();
-        let (first, last) = (own[0], own[own.len() - 1]);
-        if plan.further_repeats > 0 {
-            // The first is cold, and the second follows one that met no other.
-            let period = (last.end - own[1].end) / (own.len() as u64 - 2);
-            further = period.saturating_mul(plan.further_repeats.into());
-        }
-        let running: f64 = own.iter().map(|span| span.end.saturating_sub(span.start) as f64).sum();
-        let running = running * f64::from(repeats[0].launch.config.repeat) / own.len() as f64;
-        joined.push(Span {
-            end: last.end.saturating_add(further),
-            running: running as Ticks,
-            ..first
-        });
-    }
-    (joined, further)
 }
 
 /// Zero if there are no values.

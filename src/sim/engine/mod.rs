@@ -11,6 +11,7 @@ mod fast_forward;
 mod phase;
 mod placement;
 mod placing;
+mod repeats;
 mod replay;
 mod skip_flow;
 mod skip_runs;

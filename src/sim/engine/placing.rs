@@ -8,7 +8,7 @@ use super::state::{Engine, Running, Slot};
 use crate::sim::dispatch::{Wait, keep_room_of_whole_tpcs, order_first_wave, place_clusters};
 use crate::sim::params::Work;
 use crate::sim::prepared::PreparedLaunch;
-use crate::sim::speed::{Contention, WarpLayout};
+use crate::sim::speed::{Contention, SpeedTables, WarpLayout};
 use crate::sim::ticks::{NEVER, SlotId, Ticks};
 use crate::workload::Schedule;
 
@@ -21,7 +21,7 @@ const START_JITTER: f64 = 0.9;
 /// The second SM of a pair starts this much after the first (100 ns).
 const SECOND_SM_DELAY: f64 = 0.7;
 
-impl Engine<'_> {
+impl<'a> Engine<'a> {
     pub(super) fn release_launches(&mut self) {
         self.leave_fast_forward();
         while let Some(index) = self.streams.release(self.now) {
@@ -29,18 +29,7 @@ impl Engine<'_> {
             let seed = plan.mask_seed(self.options.draw);
             let mut launch = Running::new(plan, index, params, &mut self.masks, seed);
             if let Work::Shared(tables) = &params.work {
-                let block = &plan.launches[index].launch.block;
-                let layout = WarpLayout::new(plan.device, block, &tables.demands, plan.sm_weight)
-                    .confined_to(plan.launches[index].partition.sms.len(), plan.device);
-                let mut contention = Contention::new(self.now, self.sms.len(), tables, layout);
-                match self.warm.iter().any(|&seen| std::ptr::eq(seen, &**tables)) {
-                    true => (launch.cold, launch.opening) = (0, 0),
-                    false => self.warm.push(tables),
-                }
-                if index > 0 && plan.launches[index - 1].origin == plan.launches[index].origin {
-                    contention.find_cache_full();
-                    launch.find_data_cached(plan.device);
-                }
+                let contention = self.contention_of(index, &mut launch, tables);
                 launch.contention = Some(self.contentions.len());
                 self.contentions.push((index, contention));
             }
@@ -65,6 +54,34 @@ impl Engine<'_> {
                 .for_each(|it| it.blocked = false);
         }
         self.place(0..0);
+    }
+
+    /// Also takes from `launch` what earlier launches of its kernel have warmed up.
+    fn contention_of(
+        &mut self,
+        index: usize,
+        launch: &mut Running<'a>,
+        mut tables: &'a SpeedTables,
+    ) -> Contention<'a> {
+        let (plan, device) = (self.plan, self.plan.device);
+        let PreparedLaunch { launch: given, origin, partition, .. } = &plan.launches[index];
+        match self.warm.iter().any(|&seen| std::ptr::eq(seen, tables)) {
+            true => (launch.cold, launch.opening) = (0, 0),
+            false => self.warm.push(tables),
+        }
+        let is_repeat = index > 0 && plan.launches[index - 1].origin == *origin;
+        let runs = || given.runs(plan.mask_seed(self.options.draw));
+        if is_repeat && launch.fits_in_l2(runs(), &tables.demands, plan) {
+            launch.find_data_cached(device);
+            tables = tables.cached();
+        }
+        let layout = WarpLayout::new(device, &given.block, &tables.demands, plan.sm_weight)
+            .confined_to(partition.sms.len(), device, &tables.demands);
+        let mut contention = Contention::new(self.now, self.sms.len(), tables, layout);
+        if is_repeat {
+            contention.find_cache_full();
+        }
+        contention
     }
 
     /// The dispatcher hears that a slot is free.

@@ -6,7 +6,7 @@ use super::skip_flow::SkipFlow;
 use super::timers::TimerQueue;
 use super::trial::{Span, TrialOptions};
 use crate::base::{Generator, Time, child_seed, generator};
-use crate::device::{Device, Mechanism};
+use crate::device::Mechanism;
 use crate::sim::dispatch::{PartReader, Reports, SmResources, StaticAssignment, Streams, Supply};
 use crate::sim::params::{BlockProfile, KernelParams, Work};
 use crate::sim::prepared::PreparedScene;
@@ -18,8 +18,6 @@ use crate::workload::{BlockSpan, Schedule, Sharing};
 /// The most by which a slot's turnaround varies, as a share of it. Read from traces of an H100 and
 /// adjusted to its timings; assumed for other devices.
 const TURNAROUND_JITTER: f64 = 0.4;
-/// What a miss in L2 adds to a load. Fitted to chains on an H100; assumed for other devices.
-const L2_MISS_NS: f64 = 150.0;
 /// So few reports are all heard within about a round of the queues, whatever their order.
 const SHORT_BACKLOG: u64 = 8;
 
@@ -168,14 +166,6 @@ impl<'a> Running<'a> {
     #[inline]
     pub fn refills_in_place(&self) -> bool {
         self.blocked && self.reuses_slots && self.unplaced > 1
-    }
-
-    /// A repeat's first loads hit L2, if the fitted check shows that they missed it when timed.
-    pub fn find_data_cached(&mut self, device: &Device) {
-        let hit = Time::from_ns(device.timing.flag_load_ns.value).as_ps();
-        let saved = self.check.saturating_sub(hit).min(Time::from_ns(L2_MISS_NS).as_ps());
-        self.check -= saved;
-        self.profile.latency = self.profile.latency.saturating_sub(Time::from_ps(saved));
     }
 }
 

@@ -5,6 +5,12 @@ use serde::Serialize;
 
 use crate::base::Time;
 
+// What hits in L2 save of a load's wait, and of the chip's time for loads and for stores. Fitted to
+// chains on an H100; assumed for other devices.
+const WAIT_SAVED: f64 = 0.48;
+const LOADS_SAVED: f64 = 0.5;
+const STORES_SAVED: f64 = 0.15;
+
 /// What one warp asks of one resource.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Demand {
@@ -21,7 +27,6 @@ impl Demand {
         if total_load == 0.0 {
             return 1.0;
         }
-        // Half the time of two `pow`s, and a fit makes a thousand tables.
         let (load, scale) =
             if total_load > 1.0 { (1.0 / total_load, total_load) } else { (total_load, 1.0) };
         libm::exp(-libm::log1p(libm::exp(self.knee * libm::log(load))) / self.knee) / scale
@@ -54,6 +59,9 @@ pub struct Demands {
     /// The share of the traffic that L2 takes while it has room.
     #[serde(default = "stores_of_a_copy")]
     pub absorbed_share: f64,
+    /// The share of the unhindered loop in which a warp waits for loads from DRAM.
+    #[serde(default)]
+    pub dram_wait: f64,
 }
 
 fn stores_of_a_copy() -> f64 {
@@ -74,6 +82,22 @@ impl Demands {
             l2_load: 0.0,
             absorbed_us: 0.0,
             absorbed_share: stores_of_a_copy(),
+            dram_wait: 0.0,
+        }
+    }
+
+    /// The same where L2 holds all the launch's data.
+    pub(super) fn cached(self) -> Self {
+        let shorter = 1.0 - self.dram_wait * WAIT_SAVED;
+        let faster = |demand: Demand| Demand { load: demand.load / shorter, ..demand };
+        let saved = STORES_SAVED + (LOADS_SAVED - STORES_SAVED) * self.dram_wait;
+        Self {
+            unhindered: self.unhindered.scaled(shorter),
+            scheduler: faster(self.scheduler),
+            sm: faster(self.sm),
+            chip: faster(Demand { load: self.chip.load * (1.0 - saved), ..self.chip }),
+            l2_load: self.l2_load / shorter,
+            ..self
         }
     }
 }

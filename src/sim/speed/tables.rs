@@ -1,5 +1,7 @@
 //! The speeds that follow from a kernel's demands.
 
+use std::sync::OnceLock;
+
 use super::demand::{Demand, Demands};
 use super::warp_layout::{MOST_QUEUES, MOST_WARPS};
 
@@ -52,6 +54,7 @@ pub struct SpeedTables {
     pub(super) throughput: [f32; MOST_WARPS + 1],
     /// By the number of older warps: a skipping block's wait, as a share of the longest.
     pub(super) starvation: [f32; MOST_WARPS + 1],
+    cached: OnceLock<Box<Self>>,
 }
 
 impl SpeedTables {
@@ -97,7 +100,13 @@ impl SpeedTables {
                 let excess = 1.0 - STARVING_LOAD / (older as f64 * issue.load);
                 (demands.starvation * excess.max(0.0)) as f32
             }),
+            cached: OnceLock::new(),
         }
+    }
+
+    /// The tables where L2 holds all the launch's data.
+    pub(in crate::sim) fn cached(&self) -> &Self {
+        self.cached.get_or_init(|| Box::new(Self::new(self.demands.cached())))
     }
 
     /// A block waits for its most crowded queue.

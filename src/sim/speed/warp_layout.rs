@@ -1,6 +1,7 @@
 //! How one launch's blocks lie on one device's schedulers.
 
 use super::demand::Demands;
+use super::ports::{narrowing, storing};
 use crate::base::BlockShape;
 use crate::device::{Device, Mechanism};
 
@@ -9,12 +10,6 @@ use crate::device::{Device, Mechanism};
 const LONGEST_WAIT_CYCLES: f64 = 140_000.0;
 /// Waits below this share of the longest are not worth an event.
 const NEGLIGIBLE_WAIT: f32 = 0.001;
-/// An SM's port, in bytes a cycle of the card's nominal bandwidth. Fitted on an H100 to one kernel
-/// of loads and one of stores in green contexts; assumed for other devices.
-const LOAD_PORT: f64 = 80.0;
-const STORE_PORT: f64 = 39.0;
-/// How close to `STORE_PORT` a lone block must draw to count as storing, in logarithms. Assumed.
-const STORE_LIKENESS: f64 = 0.5;
 /// The most warps in one queue.
 pub const MOST_WARPS: usize = 64;
 pub const MOST_QUEUES: usize = 4;
@@ -77,17 +72,12 @@ impl WarpLayout {
     }
 
     /// A few SMs cannot draw all the chip's bandwidth through their ports.
-    pub fn confined_to(self, sms: usize, device: &Device) -> Self {
+    pub fn confined_to(self, sms: usize, device: &Device, demands: &Demands) -> Self {
         if sms >= device.sms as usize {
             return self;
         }
-        let chip = device.bandwidth_gb_s * 1e3 / device.clock_mhz;
-        // Stores wait for no answer, so one block of them fills the port, and seldom one of loads.
-        let lone_block = chip * self.chip_load * f64::from(self.width) * self.block_warps as f64;
-        let unlikeness = libm::log(lone_block / STORE_PORT) / STORE_LIKENESS;
-        let port = LOAD_PORT + (STORE_PORT - LOAD_PORT) * libm::exp(-0.5 * unlikeness * unlikeness);
-        let load = |sms: f64| libm::pow(1.0 + libm::pow(chip / (port * sms), 8.0), 0.125);
-        let narrowing = load(sms as f64) / load(device.sms.into());
+        let warps = f64::from(self.width) * self.block_warps as f64;
+        let narrowing = narrowing(device, sms, storing(device, demands, warps));
         let [chip_load, l2_load] = [self.chip_load, self.l2_load].map(|load| load * narrowing);
         Self { chip_load, l2_load, narrowing, ..self }
     }

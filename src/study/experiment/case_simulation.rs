@@ -198,7 +198,9 @@ fn slowest(forecasts: &[Forecast]) -> Forecast {
     let mut all = forecasts.iter().fold(&forecasts[0], slower).clone();
     if forecasts.len() > 1 {
         for forecast in forecasts {
-            all.trials = all.trials.iter().zip(&forecast.trials).map(|(a, b)| *a.max(b)).collect();
+            all.trials = stats::paired_trials(&all.trials, &forecast.trials)
+                .map(|(a, b)| a.max(b))
+                .collect();
         }
         let delay = stats::median(all.trials.iter().copied()).saturating_sub(all.median);
         (all.median, all.low, all.high) = (all.median + delay, all.low + delay, all.high + delay);

@@ -1,0 +1,71 @@
+//! What the timings say without any simulation, to centre priors and start searches.
+
+use super::data::{FitData, Row};
+use crate::sim::launch_floor_us;
+use crate::workload::Timer;
+
+/// A long grid that is slower than one wave by this share has drifted.
+const CLEAR_DRIFT: f64 = 0.1;
+
+/// Whether a time that is said to be between events is too short for that.
+pub fn is_below_floor(data: &FitData<'_>) -> bool {
+    let floor = launch_floor_us(data.device, Timer::Events);
+    data.rows.iter().any(|row| row.launch.timer == Timer::Events && row.time.as_us() < 0.85 * floor)
+}
+
+/// By what share a long grid of equal blocks is slower than one full wave of them, if it clearly is.
+pub fn slower_later(data: &FitData<'_>) -> Option<f64> {
+    let pace = |row: &Row<'_>| running_us(data, row) / row.size.work;
+    let even = data.working().filter(|row| row.is_regular());
+    let slowdown = |wave: &Row<'_>| {
+        let alike = |long: &&Row<'_>| {
+            (long.launch.block, long.size.mean_cost()) == (wave.launch.block, wave.size.mean_cost())
+        };
+        let longest = even.clone().filter(alike).last().filter(|long| long.size.waves() >= 4.0)?;
+        Some(pace(longest) / pace(wave) - 1.0)
+    };
+    let waves = even.clone().filter(|row| row.size.live == row.size.capacity);
+    waves.filter_map(slowdown).reduce(f64::min).filter(|share| *share > CLEAR_DRIFT)
+}
+
+/// The time of one of a row's repeats, without the launch floor.
+pub fn running_us(data: &FitData<'_>, row: &Row<'_>) -> f64 {
+    let timer = if is_below_floor(data) { Timer::Kernel } else { row.launch.timer };
+    let all = (row.time.as_us() - launch_floor_us(data.device, timer)).max(0.05 * row.time.as_us());
+    all / f64::from(row.launch.config.repeat)
+}
+
+/// Roughly the time of a typical block alone, and of a wave of `warps` on each SM.
+pub fn rough_times(data: &FitData<'_>, warps: f64) -> (f64, f64) {
+    let least = |time: &dyn Fn(&Row<'_>) -> f64| {
+        let mut times: Vec<_> = data.working().map(time).collect();
+        times.sort_by(f64::total_cmp);
+        // Among many, the very least may be mistyped.
+        times[usize::from(times.len() >= 5 && times[0] < 0.2 * times[1])].clamp(1e-4, 1e12)
+    };
+    let alone =
+        least(&|row| running_us(data, row) / row.size.mean_cost() / row.size.waves().ceil());
+    let wave = least(&|row| {
+        let own_warps = row.size.work * f64::from(row.launch.block.warps());
+        running_us(data, row) * warps * row.size.sms as f64 / own_warps
+    });
+    // Even the quickest timing has fixed work, and may saturate something.
+    (0.85 * alone.min(wave), wave)
+}
+
+/// The check that launches of mostly skips suggest, if neither a flag load nor the dispatcher
+/// explains them. Below the dispatcher's limit the check has no slope, so no search would find it.
+pub fn slow_check_us(data: &FitData<'_>) -> Option<f64> {
+    let timing = &data.device.timing;
+    let is_sparse = |row: &&Row<'_>| {
+        row.size.blocks > 2 * row.size.capacity && 10 * row.size.live < row.size.blocks
+    };
+    let hold = |row: &Row<'_>| {
+        let each_us = running_us(data, row) / row.size.blocks as f64;
+        (each_us > 1.2 * timing.dispatch_ns.value / 1e3)
+            .then_some(each_us * row.size.capacity as f64)
+    };
+    let holds: Option<Vec<_>> = data.rows.iter().filter(is_sparse).map(hold).collect();
+    let check_us = 0.8 * holds?.into_iter().reduce(f64::min)? - timing.turnaround_ns.value / 1e3;
+    (check_us > timing.flag_load_ns.value / 1e3).then_some(check_us)
+}

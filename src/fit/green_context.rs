@@ -1,0 +1,36 @@
+//! A kernel that was timed on the whole card, in a green context.
+//!
+//! Where DRAM limits the whole card, the timings give only an upper bound for the loads inside an
+//! SM. In a small context those loads set the time, so the samples spread them out below the bound.
+
+use std::sync::Arc;
+
+use crate::device::Device;
+use crate::sim::{BlockModel, KernelParams, SpeedTables, Work, storing};
+use crate::workload::Launch;
+
+/// The share of a hidden load that each sample drops, and the mode their mean. Chosen on H100 timings.
+const DROPPED: [f64; 8] = [0.05, 0.65, 0.25, 0.45, 0.15, 0.55, 0.3, 0.4];
+const USUALLY_DROPPED: f64 = 0.35;
+
+pub fn with_hidden_loads_open(model: &BlockModel, launch: &Launch, device: &Device) -> BlockModel {
+    let block_warps = f64::from(launch.block.warps());
+    let warps = block_warps * f64::from(device.occupancy(&launch.block).blocks_per_sm);
+    model.mapped(|sample, params| {
+        let Work::Shared(tables) = &params.work else { return params.clone() };
+        let mut demands = tables.demands;
+        let of_schedulers = demands.scheduler.load / f64::from(device.arch.schedulers_per_sm);
+        let [on_sm, on_chip] =
+            [of_schedulers.max(demands.sm.load), demands.chip.load * f64::from(device.sms)];
+        if on_chip <= on_sm || on_chip * warps <= 1.0 {
+            return params.clone();
+        }
+        // One block of stores shows the SM's limit by itself.
+        let hidden =
+            libm::log2(on_chip / on_sm).min(1.0) * (1.0 - storing(device, &demands, block_warps));
+        let kept = 1.0 - hidden * sample.map_or(USUALLY_DROPPED, |at| DROPPED[at % DROPPED.len()]);
+        demands.scheduler.load *= kept;
+        demands.sm.load *= kept;
+        KernelParams { work: Work::Shared(Arc::new(SpeedTables::new(demands))), ..*params }
+    })
+}

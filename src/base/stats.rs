@@ -1,4 +1,4 @@
-//! Order statistics of times.
+//! Small statistics, mostly of times.
 
 use super::units::Time;
 
@@ -20,6 +20,12 @@ pub fn sorted(times: impl IntoIterator<Item = Time>) -> Vec<Time> {
 
 pub fn median(times: impl IntoIterator<Item = Time>) -> Time {
     quantile(&sorted(times), 0.5)
+}
+
+/// Zero if there are no values.
+pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let (sum, count) = values.into_iter().fold((0.0, 0), |(sum, n), value| (sum + value, n + 1));
+    sum / f64::from(count.max(1))
 }
 
 /// Trial `n` of two forecasts. The one that took fewer varies little, so its trials come round again.

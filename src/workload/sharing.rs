@@ -1,5 +1,6 @@
 //! How many blocks read the same data.
 
+use std::cell::Cell;
 use std::iter;
 
 use super::launch::Launch;
@@ -12,6 +13,8 @@ use crate::base::{Error, Result, grouped};
 pub struct Sharing {
     /// Where each stretch of items ends, and how many blocks read the data of each.
     stretches: Vec<(u64, f32)>,
+    /// The stretch of the last item that was asked for.
+    last: Cell<usize>,
 }
 
 impl Sharing {
@@ -25,20 +28,29 @@ impl Sharing {
             (end, readers.cost)
         };
         if matches!(mask.arrangement, Arrangement::AsGiven | Arrangement::AllWork) {
-            return Self { stretches: given.map(ended).collect() };
+            return Self { stretches: given.map(ended).collect(), ..Self::default() };
         }
         let pairs = paired(mask.as_given(launch.grid, seed), given);
         let mut live: Vec<_> = pairs.filter(|(cost, _)| *cost > 0.0).collect();
         if mask.arrangement == Arrangement::HeaviestFirst {
             live.sort_by(|(one, _), (other, _)| other.total_cmp(one));
         }
-        Self { stretches: live.into_iter().map(|(_, readers)| readers).map(ended).collect() }
+        let stretches = live.into_iter().map(|(_, readers)| readers).map(ended).collect();
+        Self { stretches, ..Self::default() }
     }
 
     /// How many blocks read this item's data, itself among them.
     #[inline]
     pub fn readers(&self, item: u64) -> f32 {
-        let stretch = self.stretches.partition_point(|&(end, _)| end <= item);
+        let is_past = |stretch: usize| self.stretches.get(stretch).is_some_and(|it| it.0 <= item);
+        // Items come nearly in order, and often a stretch of skips lies between two.
+        let mut stretch = self.last.get();
+        stretch += usize::from(is_past(stretch));
+        stretch += usize::from(is_past(stretch));
+        if is_past(stretch) || stretch > 0 && !is_past(stretch - 1) {
+            stretch = self.stretches.partition_point(|&(end, _)| end <= item);
+        }
+        self.last.set(stretch);
         self.stretches.get(stretch).map_or(1.0, |&(_, readers)| readers.max(1.0))
     }
 }

@@ -6,7 +6,7 @@ use super::phase::Phase;
 use super::placement::Placed;
 use super::state::{Engine, Slot};
 use crate::base::Time;
-use crate::sim::speed::{Contention, share_between};
+use crate::sim::speed::share_between;
 use crate::sim::ticks::{SlotId, Ticks};
 use crate::workload::{BlockSpan, Run, Schedule};
 
@@ -14,8 +14,6 @@ use crate::workload::{BlockSpan, Run, Schedule};
 /// The standard deviation of a block's work, and what a saturated chip adds to it.
 const WORK_JITTER: f32 = 0.004;
 const BANDWIDTH_JITTER: f32 = 0.025;
-/// The share of a flag load that slows down with the chip's other loads.
-const CONGESTED_SHARE: f64 = 0.3;
 
 impl Engine<'_> {
     /// Starts a new block in `slot`, after `wait`. Only those of a first wave have a `delay`.
@@ -78,10 +76,7 @@ impl Engine<'_> {
         (slot.cost, slot.checks) = (run.cost, run.blocks as i64 as f32);
         slot.phase = Phase::Check;
         slot.has_drifted = delay.is_none();
-        let mut check = launch.check.saturating_mul(run.blocks);
-        if let Some(contention) = launch.contention {
-            check = congested(check, &self.contentions[contention].1);
-        }
+        let check = launch.congested_check(&self.contentions).saturating_mul(run.blocks);
         let mut due = slot.start.saturating_add(lead).saturating_add(check);
         if run.works() {
             let sm = &mut self.sms[usize::from(slot.sm)];
@@ -178,18 +173,18 @@ impl Engine<'_> {
         }
         span.skipped -= u64::from(slot.cost > 0.0);
         if self.options.trace && slot.item < launch.items {
-            if let Some(placement) = &mut self.placement {
-                let Slot { item, cost, age, first_warp, .. } = slot;
-                placement.add(id, Placed { item, cost, age, first_warp });
+            let Slot { item, cost, age, first_warp, .. } = slot;
+            match &mut self.placement {
+                Some(placement) => placement.add(id, Placed { item, cost, age, first_warp }),
+                None => self.trace.push(BlockSpan {
+                    launch: self.plan.launches[index].origin as u32,
+                    block: item,
+                    sm: slot.sm,
+                    start: Time::from_ps(slot.start),
+                    end: Time::from_ps(self.now),
+                    worked: cost > 0.0,
+                }),
             }
-            self.trace.push(BlockSpan {
-                launch: self.plan.launches[index].origin as u32,
-                block: slot.item,
-                sm: slot.sm,
-                start: Time::from_ps(slot.start),
-                end: Time::from_ps(self.now),
-                worked: slot.cost > 0.0,
-            });
         }
         let goes_on = match (launch.schedule, &launch.assignment) {
             (Schedule::Hardware, _) => false,
@@ -217,13 +212,6 @@ impl Engine<'_> {
             self.start_item(id, 0, None);
         }
     }
-}
-
-/// A check's time while the chip's other loads slow it.
-#[inline]
-pub(super) fn congested(check: Ticks, contention: &Contention<'_>) -> Ticks {
-    let more = CONGESTED_SHARE * (contention.congestion() - 1.0);
-    check.saturating_add((check as i64 as f64 * more) as i64 as Ticks)
 }
 
 /// A triangular variate of mean 0 and standard deviation 1.

@@ -5,6 +5,7 @@ use rand::Rng;
 use super::repeats::joined_repeats;
 use super::state::Engine;
 use super::trial::{Trial, TrialOptions};
+use crate::base::stats::mean;
 use crate::base::{Error, Result, Time, distinct};
 use crate::sim::params::{KernelParams, launch_floor_us};
 use crate::sim::prepared::PreparedScene;
@@ -27,8 +28,8 @@ impl Engine<'_> {
         loop {
             let (mut work, mut contention) = (NEVER, 0);
             for (index, (_, candidate)) in self.contentions.iter().enumerate() {
-                if candidate.next < work {
-                    (work, contention) = (candidate.next, index);
+                if candidate.next() < work {
+                    (work, contention) = (candidate.next(), index);
                 }
             }
             let (check, other) = (self.timers.checks.first().0, self.timers.next_other());
@@ -76,9 +77,8 @@ impl Engine<'_> {
         let timing = &self.plan.device.timing;
         let timer = self.plan.launches[0].launch.timer;
         // A scene pays it once, and each fitted kernel has an estimate of it.
-        let shifts: Vec<_> =
-            self.params.iter().filter_map(|params| params.floor_shift_us(timer)).collect();
-        let floor_us = launch_floor_us(self.plan.device, timer) + mean(&shifts)
+        let shifts = self.params.iter().filter_map(|params| params.floor_shift_us(timer));
+        let floor_us = launch_floor_us(self.plan.device, timer) + mean(shifts)
             - timing.turnaround_ns.value / 1e3;
         let origin = self.spans.iter().map(|span| span.start).min().unwrap_or(0);
         let mut skipped: Ticks = 0;
@@ -117,9 +117,4 @@ impl PreparedScene<'_> {
         let options = TrialOptions { draw: 0, ..TrialOptions::of_trial(trial) };
         Ok(play(self, &[params], options)?.runtime)
     }
-}
-
-/// Zero if there are no values.
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len().max(1) as f64
 }

@@ -4,7 +4,6 @@
 //! from it. When the runs grow short, or anything else needs the SMs, its slots go back to being
 //! simulated one by one.
 
-use super::blocks::congested;
 use super::phase::Phase;
 use super::state::{Engine, Running};
 use crate::base::Time;
@@ -100,8 +99,7 @@ impl Engine<'_> {
         };
         let timing = &self.plan.device.timing;
         let ticks = |ns: f64| Time::from_ns(ns).as_ps();
-        let contention = launch.contention.map(|at| &self.contentions[at].1);
-        let check = contention.map_or(launch.check, |it| congested(launch.check, it));
+        let check = launch.congested_check(&self.contentions);
         match launch.schedule {
             Schedule::Hardware => (launch.turnaround + check, launch.dispatch_interval),
             _ => (self.plan.atomic_time().as_ps() + check, ticks(timing.atomic_interval_ns.value)),

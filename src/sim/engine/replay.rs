@@ -6,6 +6,7 @@
 use super::placement::Placement;
 use super::state::Engine;
 use super::trial::TrialOptions;
+use crate::base::stats::mean;
 use crate::base::{Result, Time};
 use crate::sim::params::KernelParams;
 use crate::sim::prepared::PreparedScene;
@@ -56,9 +57,7 @@ impl Engine<'_> {
         self.run();
         let ends = self.sms.iter().map(|sm| sm.last_exit).filter(|&end| end > 0);
         let power = |end: u64| libm::pow(end as f64 / self.now as f64, SMOOTHING_POWER);
-        let (sum, count) =
-            ends.fold((0.0, 0.0), |(sum, count), end| (sum + power(end), count + 1.0));
-        let early = 1.0 - libm::pow(sum / f64::max(count, 1.0), 1.0 / SMOOTHING_POWER);
+        let early = 1.0 - libm::pow(mean(ends.map(power)), 1.0 / SMOOTHING_POWER);
         let early = Time::from_ps(self.now).scaled(early);
         Ok(self.into_trial()?.runtime.saturating_sub(early))
     }

@@ -5,7 +5,6 @@
 
 use rand::Rng;
 
-use super::blocks::congested;
 use super::fast_forward::may_fast_forward;
 use super::phase::Phase;
 use super::state::Engine;
@@ -34,8 +33,7 @@ impl Engine<'_> {
             return false;
         }
         let contention = launch.contention.map(|at| &self.contentions[at].1);
-        let check = contention.map_or(launch.check, |it| congested(launch.check, it));
-        let hold = check.saturating_add(launch.turnaround);
+        let hold = launch.congested_check(&self.contentions).saturating_add(launch.turnaround);
         let to_mark = launch.waves.next - launch.supply.taken;
         let most = launch.supply.run.blocks.min(launch.unplaced - 1).min(to_mark);
         let (mut started, mut played) = (0, false);

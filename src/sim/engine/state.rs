@@ -18,6 +18,8 @@ use crate::workload::{BlockSpan, Schedule, Sharing};
 /// The most by which a slot's turnaround varies, as a share of it. Read from traces of an H100 and
 /// adjusted to its timings; assumed for other devices.
 const TURNAROUND_JITTER: f64 = 0.4;
+/// The share of a flag load that slows down with the chip's other loads. From the same traces.
+const CONGESTED_SHARE: f64 = 0.3;
 /// So few reports are all heard within about a round of the queues, whatever their order.
 const SHORT_BACKLOG: u64 = 8;
 
@@ -160,6 +162,14 @@ impl<'a> Running<'a> {
             waves: WaveSkipping::NONE,
             counter_free: 0,
         }
+    }
+
+    /// A check's time while the chip's other loads slow it.
+    #[inline(always)]
+    pub fn congested_check(&self, contentions: &[(usize, Contention<'_>)]) -> Ticks {
+        let Some(at) = self.contention else { return self.check };
+        let more = CONGESTED_SHARE * (contentions[at].1.congestion() - 1.0);
+        self.check.saturating_add((self.check as i64 as f64 * more) as i64 as Ticks)
     }
 
     /// The usual case: it is in front and waits for room, so its next block takes a freed slot.

@@ -11,7 +11,7 @@ use crate::sim::ticks::{NEVER, SlotId, Ticks};
 /// How many timers back [`TimerQueue::set_check`] reaches for its noise.
 const JITTER_REACH: u64 = 128;
 
-/// Timers in the order in which they expire. A `VecDeque` takes twice the instructions.
+/// Timers in the order in which they expire.
 #[derive(Default)]
 pub struct InOrder {
     timers: Vec<(Ticks, SlotId)>,

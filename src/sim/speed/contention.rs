@@ -1,210 +1,107 @@
-//! All the working blocks of one launch, and when the next of them ends.
+//! One launch's [`WorkingBlocks`], in the smallest form that holds them.
+//!
+//! With the sizes known to the compiler, an SM's warps need no loop and no allocation.
 
-use super::chip::ChipClock;
-use super::sm::{Arrival, Sm, Stall};
-use super::tables::{Ranks, SpeedTables};
-use super::tournament_tree::TournamentTree;
-use super::warp_layout::WarpLayout;
-use crate::sim::ticks::{NEVER, SlotId, Ticks};
+use super::sm::{Arrival, Stall};
+use super::tables::SpeedTables;
+use super::warp_layout::{MOST_QUEUES, MOST_WARPS, WarpLayout};
+use super::working_blocks::WorkingBlocks;
+use crate::sim::ticks::{SlotId, Ticks};
 
-/// Even warps that share a scheduler equally end in order of age. On a full and saturated SM the
-/// youngest takes this much longer than the oldest. Measured on an H100, from traces.
-const JUNIOR_PENALTY: f32 = 0.04;
-
-/// What the working blocks of one SM ask of DRAM.
-#[derive(Clone, Copy, Default)]
-struct Traffic {
-    /// The sum of their intensities, and their number.
-    intensities: f64,
-    blocks: u32,
-    /// The SM's throughput times their mean intensity.
-    rate: f64,
+/// Named by the queues of an SM, and their places.
+pub enum Contention<'a> {
+    OneOf4(WorkingBlocks<'a, 1, 4>),
+    OneOf8(WorkingBlocks<'a, 1, 8>),
+    OneOf16(WorkingBlocks<'a, 1, 16>),
+    OneOfMost(WorkingBlocks<'a, 1, MOST_WARPS>),
+    TwoOf16(WorkingBlocks<'a, 2, 16>),
+    TwoOfMost(WorkingBlocks<'a, 2, MOST_WARPS>),
+    FourOf8(WorkingBlocks<'a, MOST_QUEUES, 8>),
+    FourOf16(WorkingBlocks<'a, MOST_QUEUES, 16>),
+    FourOfMost(WorkingBlocks<'a, MOST_QUEUES, MOST_WARPS>),
 }
 
-/// A block that is at work.
-#[derive(Clone, Copy, Default)]
-struct Member {
-    unfinished_warps: u8,
-    intensity: f32,
+macro_rules! in_any_form {
+    ($contention:expr, $blocks:ident => $action:expr) => {
+        match $contention {
+            Contention::OneOf4($blocks) => $action,
+            Contention::OneOf8($blocks) => $action,
+            Contention::OneOf16($blocks) => $action,
+            Contention::OneOfMost($blocks) => $action,
+            Contention::TwoOf16($blocks) => $action,
+            Contention::TwoOfMost($blocks) => $action,
+            Contention::FourOf8($blocks) => $action,
+            Contention::FourOf16($blocks) => $action,
+            Contention::FourOfMost($blocks) => $action,
+        }
+    };
 }
 
-pub struct Contention<'a> {
-    tables: &'a SpeedTables,
-    ranks: &'a [Ranks],
-    layout: WarpLayout,
-    sms: Vec<Sm>,
-    chip: ChipClock,
-    deadlines: TournamentTree,
-    traffic: Vec<Traffic>,
-    /// The sums of the SMs' throughputs, and of their rates of traffic.
-    throughput: f64,
-    traffic_rate: f64,
-    working: u32,
-    /// By slot.
-    ages: Vec<u64>,
-    members: Vec<Member>,
-    /// The real time of the next event.
-    pub next: Ticks,
-}
-
+/// [`WorkingBlocks`] says what each method does.
 impl<'a> Contention<'a> {
     pub fn new(now: Ticks, sms: usize, tables: &'a SpeedTables, layout: WarpLayout) -> Self {
-        Self {
-            tables,
-            ranks: &tables.ranks,
-            layout,
-            sms: vec![Sm::new(&layout); sms],
-            chip: ChipClock::new(now, tables),
-            deadlines: TournamentTree::new(sms),
-            traffic: vec![Traffic::default(); sms],
-            throughput: 0.0,
-            traffic_rate: 0.0,
-            working: 0,
-            ages: Vec::new(),
-            members: Vec::new(),
-            next: NEVER,
+        match (layout.queues, layout.queue_room) {
+            (1, ..=4) => Self::OneOf4(WorkingBlocks::new(now, sms, tables, layout)),
+            (1, ..=8) => Self::OneOf8(WorkingBlocks::new(now, sms, tables, layout)),
+            (1, ..=16) => Self::OneOf16(WorkingBlocks::new(now, sms, tables, layout)),
+            (1, _) => Self::OneOfMost(WorkingBlocks::new(now, sms, tables, layout)),
+            (2, ..=16) => Self::TwoOf16(WorkingBlocks::new(now, sms, tables, layout)),
+            (2, _) => Self::TwoOfMost(WorkingBlocks::new(now, sms, tables, layout)),
+            (_, ..=8) => Self::FourOf8(WorkingBlocks::new(now, sms, tables, layout)),
+            (_, ..=16) => Self::FourOf16(WorkingBlocks::new(now, sms, tables, layout)),
+            _ => Self::FourOfMost(WorkingBlocks::new(now, sms, tables, layout)),
         }
     }
 
-    /// A repeat finds L2 as the kernel itself left it: with no room to spare, and nothing foreign.
+    #[inline(always)]
+    pub fn next(&self) -> Ticks {
+        in_any_form!(self, blocks => blocks.next)
+    }
+
     pub fn find_cache_full(&mut self) {
-        self.chip.spend_credit();
+        in_any_form!(self, blocks => blocks.find_cache_full());
     }
 
-    /// A working block starts its `work`. `intensity` is its DRAM traffic for each unit of that.
+    #[inline(always)]
     pub fn join(&mut self, now: Ticks, sm: usize, block: Arrival, work: f32, intensity: f32) {
-        let slot = block.slot as usize;
-        if self.ages.len() <= slot {
-            self.ages.resize(slot + 1, 0);
-            self.members.resize(slot + 1, Member::default());
-        }
-        self.ages[slot] = block.age;
-        self.members[slot] = Member { unfinished_warps: self.layout.block_warps as u8, intensity };
-        self.traffic[sm].intensities += f64::from(intensity);
-        self.traffic[sm].blocks += 1;
-        self.working += 1;
-        self.advance(now, sm);
-        let [issue, _] = self.utilisation(sm);
-        let juniority = issue as f32 * self.sms[sm].warps(&self.layout) * self.layout.per_warp;
-        self.sms[sm].join(
-            block,
-            work * (1.0 + JUNIOR_PENALTY * juniority),
-            &self.ages,
-            &self.layout,
-        );
-        self.set_speeds(sm);
-        self.plan(sm);
+        in_any_form!(self, blocks => blocks.join(now, sm, block, work, intensity));
     }
 
-    /// What a check by `block` would wait behind, unless it would hardly wait at all.
     #[inline(always)]
     pub fn stall(&self, sm: usize, block: Arrival) -> Option<Stall> {
-        self.sms[sm].may_starve.then(|| self.stall_behind_older(sm, block))?
+        let may_starve = in_any_form!(self, blocks => blocks.may_starve[sm]);
+        may_starve.then(|| in_any_form!(self, blocks => blocks.stall(sm, block)))?
     }
 
-    #[inline(never)]
-    fn stall_behind_older(&self, sm: usize, block: Arrival) -> Option<Stall> {
-        let (layout, chip_speed) = (&self.layout, self.chip.speed as f32);
-        let behind = self.sms[sm].stall(block, &self.ages, chip_speed, self.tables, layout);
-        (behind.ticks > layout.shortest_wait).then_some(behind)
-    }
-
-    /// Holds a skipping block until it has been issued for each of its `checks`.
     pub fn starve(&mut self, now: Ticks, sm: usize, slot: SlotId, behind: Stall, checks: f32) {
-        self.chip.advance(now, self.tables);
-        self.sms[sm].starve(self.chip.now, slot, behind, checks);
-        self.plan(sm);
+        in_any_form!(self, blocks => blocks.starve(now, sm, slot, behind, checks));
     }
 
-    /// Handles the event at [`Contention::next`]: adds the blocks that end to `ended`, and names their SM.
+    #[inline(always)]
     pub fn finish(&mut self, now: Ticks, ended: &mut Vec<SlotId>) -> usize {
-        let sm = self.deadlines.first().1;
-        self.chip.advance(now, self.tables);
-        if self.sms[sm].work_deadline <= self.chip.now {
-            self.sms[sm].advance(self.chip.now, self.ranks, &self.layout);
-            self.sms[sm].retire(&self.layout, |slot| {
-                let member = &mut self.members[slot as usize];
-                member.unfinished_warps -= 1;
-                if member.unfinished_warps == 0 {
-                    self.traffic[sm].intensities -= f64::from(member.intensity);
-                    self.traffic[sm].blocks -= 1;
-                    self.working -= 1;
-                    ended.push(slot);
-                }
-            });
-            self.set_speeds(sm);
-            self.sms[sm].relieve(self.chip.now, self.chip.speed as f32, self.tables, &self.layout);
-        }
-        self.sms[sm].release(self.chip.now, ended);
-        self.plan(sm);
-        sm
+        in_any_form!(self, blocks => blocks.finish(now, ended))
     }
 
-    /// How many times longer a load takes than on an idle chip.
-    #[inline]
+    #[inline(always)]
     pub fn congestion(&self) -> f64 {
-        self.chip.slowness
+        in_any_form!(self, blocks => blocks.congestion())
     }
 
-    /// The share of the device's slots whose blocks would be at work with one more.
-    #[inline]
+    #[inline(always)]
     pub fn fullness(&self) -> f32 {
-        (self.working + 1) as f32 * self.layout.per_block
+        in_any_form!(self, blocks => blocks.fullness())
     }
 
-    /// The share of the chip's bandwidth that this launch would use on its own.
+    #[inline(always)]
     pub fn bandwidth(&self) -> f64 {
-        self.chip.utilisation / self.layout.narrowing
+        in_any_form!(self, blocks => blocks.bandwidth())
     }
 
-    /// The same for the schedulers of SM `sm`, and for its own resource.
     pub(super) fn utilisation(&self, sm: usize) -> [f64; 2] {
-        [self.layout.issue_load, self.layout.sm_load]
-            .map(|load| (load * self.sms[sm].wanted).into())
+        in_any_form!(self, blocks => blocks.utilisation(sm))
     }
 
-    /// Slows the launch on one SM, and on the whole chip, to leave others their share.
     pub(super) fn throttle(&mut self, now: Ticks, sm: usize, on_sm: f64, on_chip: f64) {
-        self.advance(now, sm);
-        (self.sms[sm].throttle, self.chip.throttle) = (on_sm as f32, on_chip);
-        self.set_speeds(sm);
-        self.plan(sm);
+        in_any_form!(self, blocks => blocks.throttle(now, sm, on_sm, on_chip));
     }
-
-    #[inline]
-    fn advance(&mut self, now: Ticks, sm: usize) {
-        self.chip.advance(now, self.tables);
-        self.sms[sm].advance(self.chip.now, self.ranks, &self.layout);
-    }
-
-    #[inline]
-    fn set_speeds(&mut self, sm: usize) {
-        let (sm, traffic) = (&mut self.sms[sm], &mut self.traffic[sm]);
-        let before = (f64::from(sm.throughput), traffic.rate);
-        sm.plan(self.ranks, self.tables, &self.layout);
-        if self.layout.chip_load > 0.0 {
-            let throughput = f64::from(sm.throughput);
-            traffic.rate = throughput * traffic.intensities / f64::from(traffic.blocks.max(1));
-            self.throughput += throughput - before.0;
-            self.traffic_rate += traffic.rate - before.1;
-            let dram = self.traffic_rate * self.layout.chip_load;
-            self.chip.set_load(self.tables, soft_max(dram, self.throughput * self.layout.l2_load));
-        }
-    }
-
-    #[inline]
-    fn plan(&mut self, sm: usize) {
-        self.deadlines.set(sm, self.sms[sm].deadline());
-        self.next = self.chip.next_event(self.deadlines.first().0);
-    }
-}
-
-/// The 4-norm: nearly the larger of the two.
-#[inline]
-fn soft_max(one: f64, other: f64) -> f64 {
-    if other == 0.0 {
-        return one.max(0.0);
-    }
-    let [one, other] = [one * one, other * other];
-    (one * one + other * other).sqrt().sqrt()
 }

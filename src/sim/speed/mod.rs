@@ -7,12 +7,14 @@ mod chip;
 mod contention;
 mod cross_kernel;
 mod demand;
+mod pace;
 mod ports;
 mod sm;
 mod tables;
 mod tournament_tree;
 mod warp_layout;
 mod warp_queue;
+mod working_blocks;
 
 pub use contention::Contention;
 pub use cross_kernel::share_between;

@@ -1,5 +1,6 @@
 //! One launch's warps on one SM. All times are on the chip's clock.
 
+use super::pace::Pace;
 use super::tables::{Ranks, SpeedTables, starving};
 use super::warp_layout::{MOST_QUEUES, WarpLayout};
 use super::warp_queue::{WarpQueue, least};
@@ -30,85 +31,78 @@ struct Starved {
 }
 
 #[derive(Clone)]
-pub struct Sm {
-    queues: [WarpQueue; MOST_QUEUES],
+pub struct Sm<const QUEUES: usize, const N: usize> {
+    queues: [WarpQueue<N>; QUEUES],
     starved: Vec<Starved>,
     /// When the queues were last advanced, and when the next of their warps ends.
     updated: Ticks,
     pub work_deadline: Ticks,
-    /// What the SM's own resource, and other kernels, leave of a warp's speed.
-    speed: f32,
+    /// What other kernels leave of a warp's speed.
     pub throttle: f32,
-    /// The warps' summed speed, with `throttle` and without.
-    pub throughput: f32,
-    pub wanted: f32,
-    /// Whether a block behind all its warps could wait long enough to matter.
-    pub may_starve: bool,
+    pub pace: Pace,
 }
 
-impl Sm {
-    pub fn new(layout: &WarpLayout) -> Self {
-        let room = |queue| if queue < layout.queues { layout.queue_room } else { 0 };
+impl<const QUEUES: usize, const N: usize> Sm<QUEUES, N> {
+    pub fn new() -> Self {
         Self {
-            queues: std::array::from_fn(|queue| WarpQueue::new(room(queue))),
+            queues: [WarpQueue::EMPTY; QUEUES],
             starved: Vec::new(),
             updated: 0,
             work_deadline: NEVER,
-            speed: 1.0,
             throttle: 1.0,
-            throughput: 0.0,
-            wanted: 0.0,
-            may_starve: false,
+            pace: Pace::IDLE,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, now: Ticks, ranks: &[Ranks], layout: &WarpLayout) {
-        let progress = (now - self.updated) as i64 as f32 * self.speed * layout.per_tick;
+        let progress = (now - self.updated) as i64 as f32 * self.pace.speed * layout.per_tick;
         self.updated = now;
-        for queue in &mut self.queues[..layout.queues] {
+        for queue in &mut self.queues {
             queue.advance(progress, ranks);
         }
     }
 
-    /// Sets the speeds for the warps now present.
-    #[inline]
-    pub fn plan(&mut self, ranks: &[Ranks], tables: &SpeedTables, layout: &WarpLayout) {
+    /// Sets the speeds for the warps now present. `paces` are those of [`Pace::of_one_queue`].
+    #[inline(always)]
+    pub fn plan(
+        &mut self,
+        paces: &[Pace],
+        ranks: &[Ranks],
+        tables: &SpeedTables,
+        layout: &WarpLayout,
+    ) {
         let (mut issued, mut soonest, mut crowd) = (0.0, f32::INFINITY, 0);
-        for queue in &self.queues[..layout.queues] {
+        for queue in &self.queues {
             issued += tables.throughput[queue.warps];
             soonest = least(queue.soonest(ranks), soonest);
             crowd = crowd.max(queue.warps);
         }
-        issued *= layout.width as f32;
-        let speed =
-            if layout.sm_load > 0.0 { tables.sm.speed(issued * layout.sm_load) } else { 1.0 };
-        (self.speed, self.wanted) = (speed * self.throttle, issued * speed);
-        self.throughput = issued * self.speed;
-        let wait = layout.longest_wait * tables.starvation[crowd];
-        self.may_starve =
-            wait > layout.shortest_wait && wait * starving(self.speed) > layout.shortest_wait;
-        self.work_deadline = after(self.updated, soonest / (self.speed * layout.per_tick));
+        self.pace = match paces.get(crowd) {
+            Some(pace) if QUEUES == 1 && self.throttle == 1.0 => *pace,
+            _ => Pace::new(issued, crowd, self.throttle, tables, layout),
+        };
+        self.work_deadline = after(self.updated, soonest * self.pace.ticks_per_loop);
     }
 
     /// Its simulated working warps.
-    #[inline]
-    pub fn warps(&self, layout: &WarpLayout) -> f32 {
-        self.queues[..layout.queues].iter().map(|queue| queue.warps as i32).sum::<i32>() as f32
+    #[inline(always)]
+    pub fn warps(&self) -> f32 {
+        self.queues.iter().map(|queue| queue.warps as i32).sum::<i32>() as f32
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn deadline(&self) -> Ticks {
         self.starved.iter().fold(self.work_deadline, |first, starved| first.min(starved.deadline))
     }
 
     /// `ages` is by slot.
-    #[inline]
+    #[inline(always)]
     pub fn join(&mut self, block: Arrival, cost: f32, ages: &[u64], layout: &WarpLayout) {
         for warp in 0..layout.block_warps {
             // A full scheduler passes its turn.
-            let turns =
-                (0..layout.queues).map(|passes| layout.queue_of(block.first_warp, warp + passes));
+            let turn = |passes| layout.queue_of(block.first_warp, warp + passes) % QUEUES;
+            let turns = (0..QUEUES).map(turn);
             let mut open = turns.filter(|&queue| self.queues[queue].warps < layout.queue_room);
             let Some(index) = open.next() else { return };
             let queue = &mut self.queues[index];
@@ -124,9 +118,9 @@ impl Sm {
     }
 
     /// Removes the warps that are done, naming the slot of each.
-    #[inline]
-    pub fn retire(&mut self, layout: &WarpLayout, mut done: impl FnMut(SlotId)) {
-        for (index, queue) in self.queues[..layout.queues].iter_mut().enumerate() {
+    #[inline(always)]
+    pub fn retire(&mut self, mut done: impl FnMut(SlotId)) {
+        for (index, queue) in self.queues.iter_mut().enumerate() {
             queue.retire(|rank, slot| {
                 for starved in &mut self.starved {
                     starved.behind.older[index] -=
@@ -138,7 +132,7 @@ impl Sm {
     }
 
     /// What `block` would wait behind, while the chip runs at `chip_speed`.
-    #[inline]
+    #[inline(always)]
     pub fn stall(
         &self,
         block: Arrival,
@@ -148,11 +142,11 @@ impl Sm {
         layout: &WarpLayout,
     ) -> Stall {
         let mut older = [0; MOST_QUEUES];
-        for warp in 0..layout.block_warps.min(layout.queues) {
-            let queue = layout.queue_of(block.first_warp, warp);
+        for warp in 0..layout.block_warps.min(QUEUES) {
+            let queue = layout.queue_of(block.first_warp, warp) % QUEUES;
             older[queue] = self.queues[queue].rank_of(block.age, ages) as u8;
         }
-        let longest = layout.longest_wait * starving(self.speed * chip_speed);
+        let longest = layout.longest_wait * starving(self.pace.speed * chip_speed);
         Stall { older, ticks: longest * tables.starvation(older) }
     }
 
@@ -161,7 +155,7 @@ impl Sm {
     }
 
     /// Older warps have ended, so what is left of each wait shrinks.
-    #[inline]
+    #[inline(always)]
     pub fn relieve(
         &mut self,
         now: Ticks,
@@ -172,7 +166,7 @@ impl Sm {
         if self.starved.is_empty() {
             return;
         }
-        let longest = layout.longest_wait * starving(self.speed * chip_speed);
+        let longest = layout.longest_wait * starving(self.pace.speed * chip_speed);
         for Starved { behind, deadline, .. } in &mut self.starved {
             let ticks = (longest * tables.starvation(behind.older)).max(layout.shortest_wait);
             let left = deadline.saturating_sub(now) as i64 as f32 * ticks / behind.ticks;
@@ -182,7 +176,7 @@ impl Sm {
     }
 
     /// Removes the starved blocks whose wait is over.
-    #[inline]
+    #[inline(always)]
     pub fn release(&mut self, now: Ticks, ended: &mut Vec<SlotId>) {
         if self.starved.is_empty() {
             return;

@@ -34,8 +34,8 @@ pub struct WarpLayout {
     pub(super) sm_load: f32,
     pub(super) chip_load: f64,
     pub(super) l2_load: f64,
-    /// The chip's bandwidth over what the launch's SMs can draw. The two loads are on the latter.
-    pub(super) narrowing: f64,
+    /// The share of the chip's bandwidth that the launch's SMs can draw. The two loads are on that.
+    pub(super) reach: f64,
     pub(super) longest_wait: f32,
     pub(super) shortest_wait: f32,
 }
@@ -65,7 +65,7 @@ impl WarpLayout {
             sm_load: (demands.sm.load / f64::from(sharers)) as f32,
             chip_load: demands.chip.load * sm_weight,
             l2_load: demands.l2_load * sm_weight,
-            narrowing: 1.0,
+            reach: 1.0,
             longest_wait,
             shortest_wait: (longest_wait * NEGLIGIBLE_WAIT).max(1.0),
         }
@@ -79,12 +79,12 @@ impl WarpLayout {
         let warps = f64::from(self.width) * self.block_warps as f64;
         let narrowing = narrowing(device, sms, storing(device, demands, warps));
         let [chip_load, l2_load] = [self.chip_load, self.l2_load].map(|load| load * narrowing);
-        Self { chip_load, l2_load, narrowing, ..self }
+        Self { chip_load, l2_load, reach: narrowing.recip(), ..self }
     }
 
-    /// Schedulers take an SM's warps in turn.
+    /// Schedulers take an SM's warps in turn. This counts on past the last queue.
     #[inline]
     pub(super) fn queue_of(&self, first_warp: u32, warp: usize) -> usize {
-        ((first_warp >> self.width.trailing_zeros()) as usize + warp) & (self.queues - 1)
+        (first_warp >> self.width.trailing_zeros()) as usize + warp
     }
 }

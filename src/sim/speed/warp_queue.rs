@@ -1,12 +1,15 @@
 //! The working warps of one scheduler, oldest first.
+//!
+//! Each step treats all `N` places alike, so that it takes a few vector instructions and no branch.
+
+use std::array::from_fn;
+use std::hint::select_unpredictable as select;
 
 use super::tables::Ranks;
 use crate::sim::ticks::SlotId;
 
 /// Warps this close to their end, in blocks of cost 1, finish together in one event.
 const FINISHED: f32 = 2e-5;
-/// Loops run over whole chunks, so that they vectorise and their length never changes.
-const CHUNK: usize = 8;
 
 /// Unlike `f32::min`, this is one instruction.
 #[inline]
@@ -14,84 +17,80 @@ pub fn least(a: f32, b: f32) -> f32 {
     if a < b { a } else { b }
 }
 
-#[derive(Clone, Default)]
-pub struct WarpQueue {
+/// `N` is a multiple of 4, and at most 64.
+#[derive(Clone, Copy)]
+pub struct WarpQueue<const N: usize> {
     /// Work left, in blocks of cost 1; infinite in the unused places.
-    left: Box<[[f32; CHUNK]]>,
-    owners: Box<[SlotId]>,
+    left: [f32; N],
+    owners: [SlotId; N],
     pub warps: usize,
 }
 
-impl WarpQueue {
-    pub fn new(room: usize) -> Self {
-        let left = vec![[f32::INFINITY; CHUNK]; room.div_ceil(CHUNK)].into();
-        Self { left, owners: vec![0; room].into(), warps: 0 }
-    }
+impl<const N: usize> WarpQueue<N> {
+    pub const EMPTY: Self = Self { left: [f32::INFINITY; N], owners: [0; N], warps: 0 };
 
-    #[inline]
+    #[inline(always)]
     fn among<'a>(&self, ranks: &'a [Ranks]) -> &'a Ranks {
         &ranks[self.warps.min(ranks.len() - 1)]
     }
 
     /// Each warp does `progress` times its speed.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, progress: f32, ranks: &[Ranks]) {
-        let ranks = self.among(ranks);
-        for (left, speed) in self.left.iter_mut().zip(ranks.speed.as_chunks::<CHUNK>().0) {
-            *left = std::array::from_fn(|at| left[at] - progress * speed[at]);
-        }
+        let speed = &self.among(ranks).speed;
+        self.left = from_fn(|at| self.left[at] - progress * speed[at]);
     }
 
     /// The progress after which the first warp ends.
-    #[inline]
+    #[inline(always)]
     pub fn soonest(&self, ranks: &[Ranks]) -> f32 {
-        let ranks = self.among(ranks);
-        let mut soonest = [f32::INFINITY; CHUNK];
-        for (left, slowness) in self.left.iter().zip(ranks.slowness.as_chunks::<CHUNK>().0) {
-            soonest = std::array::from_fn(|at| least(left[at] * slowness[at], soonest[at]));
+        let slowness = &self.among(ranks).slowness;
+        let four = |from: usize| from_fn(|at| self.left[from + at] * slowness[from + at]);
+        let mut soonest: [f32; 4] = four(0);
+        for chunk in 1..N / 4 {
+            let next = four(4 * chunk);
+            soonest = from_fn(|at| least(next[at], soonest[at]));
         }
-        let half: [f32; 4] = std::array::from_fn(|at| least(soonest[at], soonest[at + 4]));
-        least(least(half[0], half[2]), least(half[1], half[3]))
+        least(least(soonest[0], soonest[2]), least(soonest[1], soonest[3]))
     }
 
     /// How many warps are no younger than `age`. `ages` is by slot.
-    #[inline]
+    #[inline(always)]
     pub fn rank_of(&self, age: u64, ages: &[u64]) -> usize {
         let younger = self.owners[..self.warps].iter().rev();
         self.warps - younger.take_while(|&&slot| ages[slot as usize] > age).count()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, rank: usize, slot: SlotId, cost: f32) {
-        let left = self.left.as_flattened_mut();
         if rank < self.warps {
-            left.copy_within(rank..self.warps, rank + 1);
+            self.left.copy_within(rank..self.warps, rank + 1);
             self.owners.copy_within(rank..self.warps, rank + 1);
         }
-        (left[rank], self.owners[rank]) = (cost, slot);
+        self.left = from_fn(|at| select(at as i32 == rank as i32, cost, self.left[at]));
+        self.owners[rank] = slot;
         self.warps += 1;
     }
 
     /// Removes the warps that are done, youngest first, naming the rank and the slot of each.
-    #[inline]
+    #[inline(always)]
     pub fn retire(&mut self, mut done: impl FnMut(usize, SlotId)) {
-        let mut finished = 0u64;
-        for (chunk, left) in self.left.iter().enumerate() {
-            let bits = (0..CHUNK).fold(0, |bits, at| bits | u8::from(left[at] <= FINISHED) << at);
-            finished |= u64::from(bits) << (chunk * CHUNK);
-        }
-        let left = self.left.as_flattened_mut();
+        let mut finished =
+            (0..N).fold(0, |bits, at| bits | u64::from(self.left[at] <= FINISHED) << at);
         while finished != 0 {
             let rank = finished.ilog2() as usize;
             finished ^= 1 << rank;
             done(rank, self.owners[rank]);
-            // Quicker than two calls of `memmove`, since few warps follow.
-            let (left, owners) = (&mut left[..self.warps], &mut self.owners[..self.warps]);
-            let mut moved = (f32::INFINITY, 0);
-            for (left, owner) in left.iter_mut().zip(owners).skip(rank).rev() {
-                moved = (std::mem::replace(left, moved.0), std::mem::replace(owner, moved.1));
-            }
+            self.left = without(self.left, rank, f32::INFINITY);
+            self.owners = without(self.owners, rank, 0);
             self.warps -= 1;
         }
     }
+}
+
+/// The values after `rank` move up, and `filler` takes the last place.
+#[inline(always)]
+fn without<T: Copy, const N: usize>(values: [T; N], rank: usize, filler: T) -> [T; N] {
+    let next: [T; N] = from_fn(|at| *values.get(at + 1).unwrap_or(&filler));
+    from_fn(|at| select((at as i32) < rank as i32, values[at], next[at]))
 }

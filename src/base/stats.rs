@@ -39,6 +39,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_forecast_of_few_trials_cuts_no_other_short() {
+        let [few, many] =
+            [&[1, 2][..], &[5, 6, 7, 8]].map(|ps| sorted(ps.iter().copied().map(Time::from_ps)));
+        let pairs: Vec<_> =
+            paired_trials(&few, &many).map(|(a, b)| (a.as_ps(), b.as_ps())).collect();
+        assert_eq!(pairs, [(1, 5), (2, 6), (1, 7), (2, 8)]);
+    }
+
+    #[test]
     fn the_median_of_an_even_count_lies_between_the_middle_two() {
         assert_eq!(median([9.0, 1.0, 2.0, 4.0].map(Time::from_us)), Time::from_us(3.0));
     }

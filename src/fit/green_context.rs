@@ -34,3 +34,37 @@ pub fn with_hidden_loads_open(model: &BlockModel, launch: &Launch, device: &Devi
         KernelParams { work: Work::Shared(Arc::new(SpeedTables::new(demands))), ..*params }
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::{BlockShape, Bytes, Time};
+    use crate::sim::{Demand, Demands};
+
+    /// What each sample keeps of an SM's load of 2 on a full H100, beside this load on DRAM.
+    fn kept(dram: f64) -> Vec<f64> {
+        let demand = |load: f64| Demand { load: load / 64.0, knee: 2.0 };
+        let demands = Demands {
+            sm: demand(2.0),
+            chip: demand(dram / 132.0),
+            ..Demands::none(Time::from_us(1.0))
+        };
+        let params = KernelParams::of(Work::Shared(Arc::new(SpeedTables::new(demands))));
+        let model = BlockModel { samples: vec![params; 8], mode: None, error: 0.0 };
+        let launch = Launch::new(1, BlockShape::new(256, 16, Bytes::ZERO));
+        let open = with_hidden_loads_open(&model, &launch, &Device::preset("h100-sxm").unwrap());
+        let share = |params: &KernelParams| match &params.work {
+            Work::Shared(tables) => tables.demands.sm.load / demands.sm.load,
+            Work::Fixed(_) => f64::NAN,
+        };
+        open.samples.iter().map(share).collect()
+    }
+
+    #[test]
+    fn only_a_load_that_dram_hid_is_left_open() {
+        assert_eq!(kept(1.5), [1.0; 8]);
+        let hidden = kept(6.0);
+        assert!(hidden.iter().all(|&share| share < 1.0), "{hidden:?}");
+        assert!(hidden[0] > 2.0 * hidden[1], "{hidden:?}");
+    }
+}

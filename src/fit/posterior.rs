@@ -69,11 +69,15 @@ impl<'a> Posterior<'a> {
         let mode = best_about(&Point::zeros(PARAMETERS.len()));
         let mut pairs =
             centres().map(|centre| [-&centre, centre].map(|centre| (best_about(&centre), centre)));
-        // A forecast may stop after two pairs, so those should show the mode and any dissent.
+        // A forecast may stop after two or four trials, so those should show the mode and any dissent.
         let agrees = |pair: &[(usize, Point); 2]| pair.iter().all(|(optimum, _)| *optimum == mode);
         pairs.sort_by_key(agrees);
         let first = pairs.iter().position(agrees).unwrap_or(0);
         pairs[..=first].rotate_right(1);
+        let order = pairs.as_flattened_mut();
+        if let Some(dissent) = (2..4).find(|&at| order[at].0 != mode) {
+            order.swap(1, dissent);
+        }
         let sample = |(index, (optimum, centre)): (usize, &(usize, Point))| {
             let mut search = searches[*optimum].recentred(centre);
             search.advance(SAMPLE_STEPS[0]);

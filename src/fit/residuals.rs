@@ -88,6 +88,10 @@ impl<'a> Residuals<'a> {
         self.rows.iter_mut().zip(values).for_each(|(it, value)| it.reduced = value - it.correction);
     }
 
+    pub fn counts_all(&self) -> bool {
+        self.rows.iter().all(|it| it.is_counted)
+    }
+
     /// Makes the rows that `wanted` picks count.
     pub fn count(&mut self, params: &KernelParams, wanted: impl Fn(&Row<'_>) -> bool) {
         for estimate in self.rows.iter_mut().filter(|it| wanted(it.row)) {

@@ -42,7 +42,8 @@ pub struct Problem<'a> {
 pub struct Search<'a> {
     problem: &'a Problem<'a>,
     pub point: Point,
-    has_mixed: bool,
+    /// It began with warps that fill only a pipe. Noise must not talk the only such search out of it.
+    keeps_starvation: bool,
     /// Where the priors are centred, unless at zero.
     centre: Option<Point>,
     residuals: Residuals<'a>,
@@ -59,7 +60,7 @@ impl<'a> Problem<'a> {
         residuals.count(&self.space.params(&point), |row| !row.size.is_mixed);
         Search {
             problem: self,
-            has_mixed: false,
+            keeps_starvation: self.space.fills_a_pipe(&point),
             residuals,
             point,
             centre: None,
@@ -86,7 +87,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn add_mixed(&mut self) {
-        (self.has_mixed, self.steps, self.damping) = (true, 0, FIRST_DAMPING);
+        (self.steps, self.damping) = (0, FIRST_DAMPING);
         self.residuals.count(&self.params(), |row| row.size.is_mixed);
     }
 
@@ -155,7 +156,7 @@ impl<'a> Search<'a> {
             if self.centre.is_none() {
                 self.take_slopes(false);
             }
-            if self.has_mixed && self.steps.is_multiple_of(SLOPE_LIFE) {
+            if self.residuals.counts_all() && self.steps.is_multiple_of(SLOPE_LIFE) {
                 self.take_slopes(true);
             }
             self.steps += 1;
@@ -173,7 +174,9 @@ impl<'a> Search<'a> {
     /// Tries values that no slope leads to, one parameter at a time.
     pub fn scan(&mut self) {
         let (likelihood, space, from) = (self.likelihood(), self.problem.space, self.point.clone());
-        let values = space.distant_values(&from);
+        let mut values = space.distant_values(&from);
+        values
+            .retain(|&(parameter, _)| parameter != Parameter::Starvation || !self.keeps_starvation);
         if values.is_empty() {
             return;
         }

@@ -210,6 +210,11 @@ impl<'a> Space<'a> {
         values.into_iter().filter(shows).map(placed).collect()
     }
 
+    /// Whether the warps fill only a pipe, and not the issue slots.
+    pub fn fills_a_pipe(&self, point: &Point) -> bool {
+        self.value(point, Starvation) <= NOT_STARVING.1
+    }
+
     fn coordinate(&self, parameter: Parameter, value: f64) -> f64 {
         if parameter == Starvation {
             let step = [NOT_STARVING, HARDLY_STARVING].into_iter().find(|step| value <= step.1);
@@ -247,8 +252,7 @@ impl<'a> Space<'a> {
         let scheduler =
             demand(value(SchedulerLoad), self.warps * pooled / schedulers, SchedulerKnee);
         let sharpness = (scheduler.knee - 1.0) / ISSUE_KNEE;
-        let fills_a_pipe = value(Starvation) <= NOT_STARVING.1;
-        let favoured = if fills_a_pipe { FAVOURED_BY_A_PIPE } else { 1.0 };
+        let favoured = if self.fills_a_pipe(point) { FAVOURED_BY_A_PIPE } else { 1.0 };
         let time = |parameter| Time::from_us(value(parameter)).min(Time::LIMIT);
         let mut demands = Demands {
             unhindered: time(Loop),

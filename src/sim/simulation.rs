@@ -8,7 +8,7 @@ use super::interval::interval;
 use super::model::BlockModel;
 use super::policy::Refill;
 use super::prepared::PreparedScene;
-use super::stopping::{Sampled, StoppingRule};
+use super::stopping::{Sampled, StoppingRule, TrialShape};
 use crate::base::stats::sorted;
 use crate::base::{Context, Result, Time};
 use crate::device::Device;
@@ -56,7 +56,14 @@ impl Simulation<'_> {
             }
             let in_order = sorted(times.iter().copied());
             let bounds = self.interval(&in_order);
-            if rule.stops(&Sampled { times: &times, sorted: &in_order, interval: bounds, effort }) {
+            let shape = TrialShape::of(&kept[0], &plan);
+            if rule.stops(&Sampled {
+                times: &times,
+                sorted: &in_order,
+                interval: bounds,
+                effort,
+                shape,
+            }) {
                 return Ok(Forecast::new(&self.launches, &plan, times, bounds, &kept));
             }
         }

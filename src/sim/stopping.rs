@@ -2,6 +2,8 @@
 
 use std::f64::consts::FRAC_PI_2;
 
+use super::engine::Trial;
+use super::prepared::PreparedScene;
 use crate::base::Time;
 use crate::base::stats::quantile;
 
@@ -22,8 +24,18 @@ const MOST_EFFORT: u64 = 20_000_000;
 /// The median is settled once it is known this well: as a share of it, or of the interval's width.
 const TIGHT_ENOUGH: f64 = 0.002;
 const TIGHT_WITHIN_INTERVAL: f64 = 0.04;
-/// A fitted kernel's own error is at least three times this, so more would add nothing.
-const TIGHT_FOR_A_FIT: f64 = 0.0065;
+/// The same beside a fitted kernel's own error, for a trial of the usual cost. Both follow the root
+/// of the cost, which gives the least error for the time spent.
+const TIGHT_FOR_A_FIT: f64 = 0.009;
+const TIGHT_WITHIN_A_FITS_INTERVAL: f64 = 0.055;
+const USUAL_COST: f64 = 10_000.0;
+/// The cost of setting a trial up and of a working block, where a skipping one costs 1.
+const SETUP_COST: f64 = 2000.0;
+const WORKING_COST: f64 = 13.0;
+/// Two trials of a fitted kernel are enough if they agree this well, and its work would fill so many
+/// waves of its costliest block. Where the last blocks land then hardly matters.
+const PAIR_AGREEMENT: f64 = 0.02;
+const STEADY_WAVES: f64 = 2.5;
 /// Trials played at once, which bounds the memory that their results take.
 const BATCH: u32 = 256;
 
@@ -35,6 +47,29 @@ pub struct Sampled<'a> {
     pub interval: (Time, Time),
     /// The blocks that they simulated one by one.
     pub effort: u64,
+    pub shape: TrialShape,
+}
+
+/// What one trial says about the cost and the scatter of all.
+#[derive(Clone, Copy)]
+pub struct TrialShape {
+    /// The time that it takes to simulate, in skipping blocks.
+    cost: f64,
+    /// The fewest waves of its costliest block that a launch's work would fill.
+    waves: f64,
+}
+
+impl TrialShape {
+    pub fn of(trial: &Trial, plan: &PreparedScene<'_>) -> Self {
+        let (mut items, mut skipped, mut waves) = (0.0, 0.0, f64::INFINITY);
+        for (span, launch) in trial.launches.iter().zip(plan.given()) {
+            (items, skipped) = (items + span.items as f64, skipped + span.skipped as f64);
+            // `min` passes over the NaN of a launch without work.
+            waves = waves.min(f64::from(span.work / span.costliest) / launch.capacity as f64);
+        }
+        let each = WORKING_COST - (WORKING_COST - 1.0) * skipped / items.max(1.0);
+        Self { cost: SETUP_COST + trial.effort as f64 * each, waves }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -78,7 +113,8 @@ impl StoppingRule {
                 let least = if is_few_enough { FEW_TRIALS } else { LEAST_TRIALS };
                 let knows_samples =
                     done as usize >= samples || so_far.seed_effect(1) <= so_far.tolerance(samples);
-                (done >= least && knows_samples && enough && steady) || spent
+                let pair_agrees = samples > 1 && so_far.is_steady_pair();
+                (done >= least && knows_samples && enough && steady) || pair_agrees || spent
             }
         }
     }
@@ -113,14 +149,25 @@ impl Sampled<'_> {
     fn tolerance(&self, samples: usize) -> f64 {
         let (low, high) = self.interval;
         let width = high.saturating_sub(low).ratio(quantile(self.sorted, 0.5));
-        let least = if samples > 1 { TIGHT_FOR_A_FIT } else { TIGHT_ENOUGH };
-        least.max(width * TIGHT_WITHIN_INTERVAL)
+        if samples == 1 {
+            return TIGHT_ENOUGH.max(width * TIGHT_WITHIN_INTERVAL);
+        }
+        TIGHT_FOR_A_FIT.max(width * TIGHT_WITHIN_A_FITS_INTERVAL)
+            * (self.shape.cost / USUAL_COST).sqrt()
+    }
+
+    fn is_steady_pair(&self) -> bool {
+        let [least, most] = self.sorted else { return false };
+        self.shape.waves >= STEADY_WAVES && most.ratio(*least) <= 1.0 + PAIR_AGREEMENT
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// Of the usual cost, and with its runtime set by a few long blocks.
+    const SHAPE: TrialShape = TrialShape { cost: USUAL_COST, waves: 1.0 };
 
     /// The trials that `rule` takes, if they spread evenly from 100 µs over `spread_us`.
     fn taken(rule: StoppingRule, spread_us: f64, effort_each: u64) -> u32 {
@@ -136,6 +183,7 @@ mod tests {
                 sorted: &sorted,
                 interval,
                 effort: effort_each * u64::from(done),
+                shape: SHAPE,
             }) {
                 return done;
             }
@@ -166,6 +214,7 @@ mod tests {
                 sorted: &sorted,
                 interval,
                 effort: 0,
+                shape: SHAPE,
             })
         };
         let of_samples =
@@ -178,6 +227,19 @@ mod tests {
         assert!(stops(&of_samples.repeat(2)));
         let by_chance: Vec<_> = of_samples.iter().chain(of_samples.iter().rev()).copied().collect();
         assert!(!stops(&by_chance));
+    }
+
+    #[test]
+    fn two_trials_do_only_for_many_waves_of_a_fitted_kernel_and_only_if_they_agree() {
+        let stops = |samples, waves, second_us| {
+            let (times, shape) =
+                ([100.0, second_us].map(Time::from_us), TrialShape { waves, ..SHAPE });
+            let interval = (times[0], times[1]);
+            let so_far = Sampled { times: &times, sorted: &times, interval, effort: 0, shape };
+            StoppingRule::Adaptive { samples }.stops(&so_far)
+        };
+        assert!(stops(8, 3.0, 101.0));
+        assert!(!stops(8, 3.0, 103.0) && !stops(8, 2.0, 101.0) && !stops(1, 3.0, 101.0));
     }
 
     #[test]

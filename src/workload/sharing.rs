@@ -115,6 +115,15 @@ mod tests {
     }
 
     #[test]
+    fn items_may_be_asked_for_in_any_order() {
+        let sharing = Sharing::of(&launch(), 0);
+        assert_eq!(
+            [4, 0, 9, 3, 3, 2].map(|item| sharing.readers(item)),
+            [5.0, 2.0, 1.0, 7.0, 7.0, 2.0]
+        );
+    }
+
+    #[test]
     fn a_share_in_the_place_of_a_count_is_refused() {
         let error = launch().sharing([1.0, 0.0, 0.25, 1.0, 1.0]).unwrap_err();
         assert!(error.to_string().contains("block 2 has a sharing of 0.25"), "{error}");

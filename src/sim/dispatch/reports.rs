@@ -11,11 +11,11 @@ use super::layout::Layout;
 use crate::sim::ticks::{NEVER, SlotId, Ticks};
 
 // Fitted on an H100 to the SMs that a grid's last blocks reach; assumed for other devices.
-/// An SM with more unreported slots than this interrupts its partner, so bursts vanish at 16
-/// blocks per SM.
-const LONGEST_BACKLOG: u32 = 9;
+/// An SM with more unreported slots than this interrupts its partner, so bursts vanish where an SM
+/// holds many blocks.
+const LONGEST_BACKLOG: u32 = 4;
 /// How often any waiting partner interrupts, in 65,536ths.
-const INTERRUPTION: u16 = u16::MAX / 6;
+const INTERRUPTION: u16 = u16::MAX / 3;
 /// How often a queue goes on with any member rather than the next, likewise.
 const STRAYING: u16 = u16::MAX / 14;
 /// A member with this many unreported slots is served strictly in turn.

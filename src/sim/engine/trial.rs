@@ -46,9 +46,20 @@ pub struct Span {
     /// In one repeat.
     pub items: u64,
     pub skipped: u64,
+    /// The sum and the largest of the costs of its simulated blocks.
+    pub work: f32,
+    pub costliest: f32,
 }
 
 impl Span {
-    pub const UNSTARTED: Self =
-        Self { start: NEVER, end: 0, running: 0, waited: None, items: 0, skipped: 0 };
+    pub const UNSTARTED: Self = Self {
+        start: NEVER,
+        end: 0,
+        running: 0,
+        waited: None,
+        items: 0,
+        skipped: 0,
+        work: 0.0,
+        costliest: 0.0,
+    };
 }

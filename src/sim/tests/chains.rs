@@ -60,3 +60,19 @@ fn waiting_blocks_keep_another_stream_from_their_slots() {
     };
     assert_eq!([LaunchMode::Stream, Pdl].map(|mode| other_starts(mode).as_us()), [10.0, 100.0]);
 }
+
+/// A block takes 10 µs, all of it waiting for DRAM, and moves a hundredth of what L2 holds.
+#[test]
+fn repeats_wait_less_for_their_loads_only_while_l2_holds_their_data() {
+    let device = instant(h100());
+    let chip = Demand { load: device.l2_fill_us() / 100.0 / 10.0, knee: 30.0 };
+    let demands = Demands { chip, dram_wait: 1.0, ..Demands::none(Time::from_us(10.0)) };
+    let work = Work::Shared(Arc::new(SpeedTables::new(demands)));
+    let model = BlockModel { samples: vec![KernelParams::of(work)], ..fixed(0.0) };
+    let second_over_first = |blocks| {
+        let time = |repeats| runtime_us(&device, launch(blocks, 32).repeat(repeats), &model);
+        time(2) / time(1) - 1.0
+    };
+    assert_near(second_over_first(20), 0.52, 0.02);
+    assert_near(second_over_first(120), 1.0, 0.02);
+}

@@ -71,3 +71,12 @@ fn clusters_take_whole_tpcs_where_an_sm_holds_several_blocks() {
         }
     }
 }
+
+/// On an H100, 12,800 skipping blocks took 15.8 µs in clusters of 2 and 14.2 µs in clusters of 4.
+#[test]
+fn small_clusters_slow_the_dispatcher() {
+    for (size, measured_us) in [(2, 15.8), (4, 14.2)] {
+        let skips = launch(12_800, 256).cluster(size).all_skipping();
+        assert_near(runtime_us(&h100(), skips, &fixed(1.0)), measured_us, 0.1);
+    }
+}

@@ -61,3 +61,12 @@ fn a_heavy_tail_gets_the_trials_that_its_median_needs() {
         assert_near(forecast.unwrap().median.as_us(), expected, 0.05);
     }
 }
+
+#[test]
+fn a_point_estimate_takes_the_mode_and_further_trials_the_samples() {
+    let (device, launches) = (instant(h100()), [launch(1, 32)]);
+    let model = BlockModel { mode: fixed(7.0).samples.pop(), ..fixed(10.0) };
+    let median_us =
+        |trials| scene(&device, &launches, &model).forecast(trials).unwrap().median.as_us();
+    assert_eq!([Some(1), Some(2), None].map(median_us), [7.0, 10.0, 10.0]);
+}

@@ -15,7 +15,7 @@ use crate::sim::ticks::{NEVER, SlotId, Ticks};
 /// holds many blocks.
 const LONGEST_BACKLOG: u32 = 4;
 /// How often any waiting partner interrupts, in 65,536ths.
-const INTERRUPTION: u16 = u16::MAX / 3;
+const INTERRUPTION: u16 = u16::MAX / 6;
 /// How often a queue goes on with any member rather than the next, likewise.
 const STRAYING: u16 = u16::MAX / 14;
 /// A member with this many unreported slots is served strictly in turn.

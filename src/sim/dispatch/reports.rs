@@ -80,6 +80,10 @@ impl<'a> Reports<'a> {
         Self { layout, tick, members, behind: Vec::new(), within, between, clock: 0, next: NEVER }
     }
 
+    pub fn queue_of(&self, sm: usize) -> usize {
+        self.members[sm >> self.layout.pair_shift].queue.into()
+    }
+
     /// Makes room for slots up to `slots`.
     pub fn expect(&mut self, slots: usize) {
         self.behind.resize(slots, 0);

@@ -53,7 +53,10 @@ impl Engine<'_> {
             let rested = self.flow.resting_until.0 != index
                 || self.flow.resting_until.1 <= launch.supply.taken;
             if allowed && past_start && rested && skips >= STARTING_RUN {
-                self.flow.open(index, self.sms.len(), self.now, skips);
+                // Persistent blocks all wait for one counter.
+                let is_reported = launch.schedule == Schedule::Hardware;
+                let queue = |sm| if is_reported { self.reports.queue_of(sm) } else { 0 };
+                self.flow.open(index, (0..self.sms.len()).map(queue), self.now, skips);
             }
         }
         let joins = self.flow.launch == Some(index);

@@ -10,6 +10,8 @@ struct Share {
     slots: Vec<SlotId>,
     /// How fast each of them turns over, where 1 is unhindered.
     pace: f64,
+    /// The queue in which they wait for their turn.
+    queue: usize,
 }
 
 impl Share {
@@ -25,6 +27,8 @@ pub struct SkipFlow {
     pub slots: usize,
     /// The sum of the SMs' weights.
     weight: f64,
+    /// The same for each queue. One that runs empty loses its turns, however full the others are.
+    queues: Vec<f64>,
     /// Where the search for the next slot goes on.
     cursor: usize,
     /// Skips left in the current run at the time `since`, and how many pass in a tick.
@@ -46,6 +50,7 @@ impl Default for SkipFlow {
             sms: Vec::new(),
             slots: 0,
             weight: 0.0,
+            queues: Vec::new(),
             cursor: 0,
             left: 0.0,
             since: 0,
@@ -58,8 +63,16 @@ impl Default for SkipFlow {
 }
 
 impl SkipFlow {
-    pub fn open(&mut self, launch: usize, sms: usize, now: Ticks, run: u64) {
-        self.sms.resize(sms, Share::default());
+    /// `queues` has each SM's.
+    pub fn open(
+        &mut self,
+        launch: usize,
+        queues: impl Iterator<Item = usize>,
+        now: Ticks,
+        run: u64,
+    ) {
+        self.sms = queues.map(|queue| Share { queue, ..Share::default() }).collect();
+        self.queues = vec![0.0; self.sms.iter().map(|share| share.queue + 1).fold(1, usize::max)];
         (self.launch, self.weight, self.rate, self.usual_run) =
             (Some(launch), 0.0, 0.0, run as f64);
         self.begin_run(now, run as f64);
@@ -76,17 +89,20 @@ impl SkipFlow {
     /// Sets an SM's pace, and adds a slot of it if there is one.
     pub fn update(&mut self, sm: usize, pace: f64, slot: Option<SlotId>) {
         let share = &mut self.sms[sm];
-        self.weight -= share.weight();
+        let before = share.weight();
         share.pace = pace;
         share.slots.extend(slot);
-        self.weight += share.weight();
+        self.weight += share.weight() - before;
+        self.queues[share.queue] += share.weight() - before;
         self.slots += usize::from(slot.is_some());
     }
 
     /// Plans the end of the run: a slot takes `hold` for a skip, and the chip `interval`.
     pub fn plan(&mut self, now: Ticks, hold: Ticks, interval: Ticks) {
         self.begin_run(now, self.left(now));
-        self.rate = (self.weight / hold.max(1) as f64).min(1.0 / interval as f64);
+        let enough = hold.max(1) as f64 / (interval as f64 * self.queues.len() as f64);
+        let served: f64 = self.queues.iter().map(|weight| weight.min(enough)).sum();
+        self.rate = served / hold.max(1) as f64;
         self.next = now.saturating_add((self.left / self.rate) as Ticks);
     }
 
@@ -104,6 +120,7 @@ impl SkipFlow {
             let share = &mut self.sms[self.cursor];
             if !share.slots.is_empty() && random.random::<f64>() * full <= share.weight() {
                 self.weight -= share.pace;
+                self.queues[share.queue] -= share.pace;
                 self.slots -= 1;
                 return share.slots.pop();
             }

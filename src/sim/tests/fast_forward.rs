@@ -4,13 +4,10 @@ use super::*;
 use crate::sim::engine::TrialOptions;
 
 const BLOCKS: u32 = 400_000;
-const TRIALS: u32 = 3;
+/// Where skips starve, one trial varies by more than the bound.
+const TRIALS: u32 = 24;
 
 fn assert_bulk_agrees(launch: &Launch, model: &BlockModel) {
-    assert_bulk_is_within(0.5, launch, model);
-}
-
-fn assert_bulk_is_within(pct: f64, launch: &Launch, model: &BlockModel) {
     let device = h100();
     let patterns = [
         Pattern::Random { pct: 99.5 },
@@ -41,7 +38,7 @@ fn assert_bulk_is_within(pct: f64, launch: &Launch, model: &BlockModel) {
     });
     // Clusters of work may starve so many slots that the fast-forward stops.
     let crossed = misses_pct.iter().filter(|(_, mostly_crossed)| *mostly_crossed).count();
-    let agrees = |&(miss, crossed): &(f64, bool)| miss.abs() < if crossed { pct } else { 1.0 };
+    let agrees = |&(miss, crossed): &(f64, bool)| miss.abs() < if crossed { 0.5 } else { 1.0 };
     assert!(crossed >= 3 && misses_pct.iter().all(agrees), "{misses_pct:.2?}");
 }
 
@@ -67,8 +64,7 @@ fn with_work_that_shares_bandwidth() {
 
 #[test]
 fn with_work_that_starves_the_skips() {
-    // The flow is about half a per cent too quick here, and three trials vary by a third of one.
-    assert_bulk_is_within(1.0, &launch(BLOCKS, 256), &limited(&h100(), Limit::Scheduler, 3.0));
+    assert_bulk_agrees(&launch(BLOCKS, 256), &limited(&h100(), Limit::Scheduler, 3.0));
 }
 
 #[test]

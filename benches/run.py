@@ -2,6 +2,7 @@
 """Times blocksim beside its first release and simpler simulators, for docs/performance.md."""
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -123,6 +124,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=2, help="the least time for one timing")
     parser.add_argument("--rounds", type=int, default=5, help="how often everything is timed")
     options = parser.parse_args()
+    # For the Python package, which runs in this process.
+    os.environ["RAYON_NUM_THREADS"] = "1"
     svg_only = "--no-default-features"
     binary = options.blocksim or build(HERE.parent, "blocksim", svg_only)
     release = build(check_out(HERE.parent / "target" / "first-release"), "blocksim", svg_only)

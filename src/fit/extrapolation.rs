@@ -11,10 +11,10 @@ const OTHER_BLOCK_ERROR: f64 = 0.1;
 const OTHER_COST_ERROR: f64 = 0.1;
 const SHARING_ERROR: f64 = 0.1;
 const LONGER_GRID_ERROR: f64 = 0.02;
-/// These three are estimated from H100 timings of four synthetic kernels.
+/// These three are estimated from H100 timings of synthetic kernels.
 const CLUSTER_ERROR: f64 = 0.025;
 const PARTITION_ERROR: f64 = 0.035;
-const CHAIN_ERROR: f64 = 0.04;
+const CHAIN_ERROR: f64 = 0.05;
 /// A grid lies far outside the timings at this many times the largest, and a cost at this many
 /// times more or less than any launch's usual one.
 const FAR_GRID: u64 = 100;

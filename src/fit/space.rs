@@ -273,6 +273,8 @@ impl<'a> Space<'a> {
         let busy = (value(SchedulerLoad) + value(SmLoad)) * schedulers / self.warps;
         // With one block to an SM, no timing shows how much room it leaves.
         let idles = libm::pow(IDLING_WARP / busy, 3.0) * (1.0 - 1.0 / self.resident);
+        // Dependent arithmetic also leaves a lone warp idle, but many such warps fill the schedulers.
+        let idles = idles / (1.0 + libm::pow(value(SchedulerLoad) / 2.0, 4.0));
         let waits = share(value(DramWait) * (idles + libm::pow(dram / LOADED_DRAM, 2.0)));
         demands.dram_wait = waits * (1.0 - storing(device, &demands, self.warps / self.resident));
         KernelParams {

@@ -35,6 +35,8 @@ pub enum Parameter {
     Drift,
     /// A factor on the odds that the loop waits for DRAM.
     DramWait,
+    /// The cost, in typical costs, from which a block reaches all the kernel's code.
+    ColdCost,
 }
 
 use Parameter::*;
@@ -46,7 +48,7 @@ impl Parameter {
     }
 }
 
-pub const PARAMETERS: [Parameter; 25] = [
+pub const PARAMETERS: [Parameter; 26] = [
     EventsFloor,
     KernelFloor,
     Check,
@@ -72,4 +74,5 @@ pub const PARAMETERS: [Parameter; 25] = [
     AbsorbedShare,
     Drift,
     DramWait,
+    ColdCost,
 ];

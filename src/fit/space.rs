@@ -63,6 +63,8 @@ pub struct Space<'a> {
     /// With `bytes_per_block`, DRAM's parameter is the time of a full device's traffic.
     traffic_us: Option<f64>,
     has_sharing: bool,
+    /// Whether it has more registers than usual, and so probably loops that short blocks never enter.
+    has_much_code: bool,
     /// How much slower later waves are than the first, where the timings show that.
     drift: Option<f64>,
 }
@@ -118,13 +120,24 @@ impl<'a> Space<'a> {
                 AbsorbedShare => (0.4, 0.6),
                 Drift => (0.03, 1.5),
                 DramWait => (1.0, 1.2),
+                ColdCost => (0.15, 0.9),
             };
             Prior { median, sigma }
         });
         let has_sharing = data.working().any(|row| row.launch.sharing.is_some());
         let slowdown = (wave_us / alone_us).clamp(0.5, 30.0);
         let drift = slower_later(data);
-        Self { data, priors, resident, warps, slowdown, traffic_us, has_sharing, drift }
+        Self {
+            data,
+            priors,
+            resident,
+            warps,
+            slowdown,
+            traffic_us,
+            has_sharing,
+            has_much_code: tiles > 1.0,
+            drift,
+        }
     }
 
     pub fn sigma(&self, parameter: Parameter) -> f64 {
@@ -144,6 +157,7 @@ impl<'a> Space<'a> {
             Drift => {
                 self.drift.is_some() && row.size.live > 0 && row.size.blocks > row.size.capacity
             }
+            ColdCost => self.has_much_code && row.size.live > 0,
             DramWait => row.launch.config.repeat > 1 && row.size.live > 0,
             _ => row.size.live > 0,
         }
@@ -287,6 +301,7 @@ impl<'a> Space<'a> {
                 drift: if self.drift.is_some() { value(Drift) as f32 } else { 0.0 },
                 latency: time(Latency),
                 cold_start: time(ColdStart),
+                cold_cost: if self.has_much_code { value(ColdCost) as f32 } else { 0.0 },
                 opening_us: value(Opening) / chip_warps,
             },
             check: Some(time(Check)),

@@ -70,6 +70,9 @@ pub struct BlockProfile {
     /// What cold code and caches add, once: half to the first wave's start, half to the first exit.
     #[serde(rename = "cold_start_us")]
     pub cold_start: Time,
+    /// Blocks well below this cost, in typical costs, never reach the code that the cold start fetches.
+    #[serde(default)]
+    pub cold_cost: f32,
     /// The blocks of the first wave all open with loads, which are served in turn. This is what
     /// each warp adds to the wait of its block and of all later ones.
     #[serde(default)]
@@ -85,8 +88,15 @@ impl BlockProfile {
         drift: 0.0,
         latency: Time::ZERO,
         cold_start: Time::ZERO,
+        cold_cost: 0.0,
         opening_us: 0.0,
     };
+
+    /// The share of the cold start that a block of this cost waits for.
+    pub(super) fn cold_share(&self, cost: f32) -> f64 {
+        let short = f64::from(self.cold_cost) * f64::from(self.typical_cost) / f64::from(cost);
+        1.0 / (1.0 + short * short * short * short)
+    }
 
     /// A block's work in typical loops, and its DRAM traffic for each unit of that work.
     #[inline]
@@ -144,6 +154,7 @@ impl KernelParams {
         within("`fixed_work`", profile.fixed_work.into(), 0.0..=1e9)?;
         within("`fixed_traffic`", profile.fixed_traffic.into(), 0.0..=1e9)?;
         within("`own_traffic`", profile.own_traffic.into(), 0.0..=1.0)?;
+        within("`cold_cost`", profile.cold_cost.into(), 0.0..=1e9)?;
         within("`drift`", profile.drift.into(), 0.0..=1e9)?;
         within("`opening_us`", profile.opening_us, 0.0..=longest)?;
         let Work::Shared(tables) = &self.work else { return Ok(()) };

@@ -89,7 +89,7 @@ impl Engine<'_> {
                 let mut wait = launch.profile.latency.as_ps();
                 if delay.is_some() {
                     launch.opened = launch.opened.saturating_add(launch.opening);
-                    wait = launch.opened.saturating_add(wait + launch.cold);
+                    wait = launch.opened.saturating_add(wait + launch.cold_wait(run.cost));
                 }
                 due = due.saturating_add(wait);
                 slot.phase = if wait > 0 { Phase::Prologue } else { Phase::Check };
@@ -139,7 +139,9 @@ impl Engine<'_> {
         let slot = &mut self.slots[id as usize];
         if slot.phase == Phase::Work
             && let Some(launch) = &mut self.running[slot.launch as usize]
-            && let warm_at = *launch.warm_at.get_or_insert(self.now.saturating_add(launch.cold))
+            && let first_end = *launch.first_end.get_or_insert(self.now)
+            && self.now - first_end < launch.cold
+            && let warm_at = first_end.saturating_add(launch.cold_wait(slot.cost))
             && warm_at > self.now
         {
             slot.phase = Phase::Epilogue;

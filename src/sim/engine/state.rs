@@ -80,9 +80,9 @@ pub struct Running<'a> {
     pub fixed: Option<f64>,
     pub profile: BlockProfile,
     pub sharing: Sharing,
-    /// Half of the cold start, and when blocks stop waiting for the second half.
+    /// Half of the cold start, and when the first block ended its work, which begins the second half.
     pub cold: Ticks,
-    pub warm_at: Option<Ticks>,
+    pub first_end: Option<Ticks>,
     /// The time of one block's opening loads, and of those of the first wave so far.
     pub opening: Ticks,
     pub opened: Ticks,
@@ -144,7 +144,7 @@ impl<'a> Running<'a> {
             profile: params.profile,
             sharing: Sharing::of(launch, mask_seed),
             cold: params.profile.cold_start.as_ps() / 2,
-            warm_at: None,
+            first_end: None,
             opening: Time::from_us(
                 params.profile.opening_us * f64::from(launch.block.warps()) * plan.sm_weight,
             )
@@ -162,6 +162,11 @@ impl<'a> Running<'a> {
             waves: WaveSkipping::NONE,
             counter_free: 0,
         }
+    }
+
+    /// What a block of this cost waits for of either half of the cold start.
+    pub fn cold_wait(&self, cost: f32) -> Ticks {
+        (self.cold as f64 * self.profile.cold_share(cost)) as Ticks
     }
 
     /// A check's time while the chip's other loads slow it.

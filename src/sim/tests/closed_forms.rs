@@ -177,6 +177,18 @@ fn shared_reads_divide_the_traffic() {
 }
 
 #[test]
+fn short_blocks_do_not_wait_for_code_that_they_never_reach() {
+    let device = instant(resized("h100-sxm", 4));
+    let cold_start = Time::from_us(6.0);
+    let profile = BlockProfile { cold_start, cold_cost: 1.0, ..BlockProfile::LOOP_ONLY };
+    let model = profiled(&device, Limit::Sm, profile);
+    for (cost, expected_us) in [(0.1, 1.0), (1.0, 13.0), (10.0, 106.0)] {
+        let alone = launch(1, 32).costs([cost]).unwrap();
+        assert_near(runtime_us(&device, alone, &model), expected_us, 0.001);
+    }
+}
+
+#[test]
 fn a_kernel_starts_cold_once_and_its_longer_blocks_pay_half() {
     let device = instant(resized("h100-sxm", 4));
     let cold = BlockProfile { cold_start: Time::from_us(6.0), ..BlockProfile::LOOP_ONLY };

@@ -271,6 +271,7 @@ fn tiled() -> BlockModel {
         own_traffic: 0.1,
         latency: Time::from_us(1.5),
         cold_start: Time::from_us(8.0),
+        cold_cost: 0.0,
         opening_us: 0.0,
     };
     let params = KernelParams::of(Work::Shared(Arc::new(SpeedTables::new(demands))));

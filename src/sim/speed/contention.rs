@@ -69,8 +69,10 @@ impl<'a> Contention<'a> {
 
     #[inline(always)]
     pub fn stall(&self, sm: usize, block: Arrival) -> Option<Stall> {
-        let may_starve = in_any_form!(self, blocks => blocks.may_starve[sm]);
-        may_starve.then(|| in_any_form!(self, blocks => blocks.stall(sm, block)))?
+        match in_any_form!(self, blocks => blocks.may_starve[sm]) {
+            true => in_any_form!(self, blocks => blocks.stall(sm, block)),
+            false => None,
+        }
     }
 
     pub fn starve(&mut self, now: Ticks, sm: usize, slot: SlotId, behind: Stall, checks: f32) {

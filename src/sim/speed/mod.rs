@@ -6,6 +6,7 @@
 mod chip;
 mod contention;
 mod cross_kernel;
+mod crowds;
 mod demand;
 mod pace;
 mod ports;

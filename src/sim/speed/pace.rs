@@ -25,18 +25,18 @@ impl Pace {
         may_starve: false,
     };
 
-    /// The queues' warps have a summed speed of `issued`, and the fullest queue has `crowd` warps.
+    /// The queues' warps have a summed speed of `issued`, and `starvation` is that of the fullest.
     #[inline]
     pub fn new(
         issued: f32,
-        crowd: usize,
+        starvation: f32,
         throttle: f32,
         tables: &SpeedTables,
         layout: &WarpLayout,
     ) -> Self {
         let issued = issued * layout.width as f32;
         let own = if layout.sm_load > 0.0 { tables.sm.speed(issued * layout.sm_load) } else { 1.0 };
-        let (speed, wait) = (own * throttle, layout.longest_wait * tables.starvation[crowd]);
+        let (speed, wait) = (own * throttle, layout.longest_wait * starvation);
         Self {
             speed,
             ticks_per_loop: (speed * layout.per_tick).recip(),
@@ -45,11 +45,5 @@ impl Pace {
             may_starve: wait > layout.shortest_wait
                 && wait * starving(speed) > layout.shortest_wait,
         }
-    }
-
-    /// By the number of warps, for a kernel that has the SM to itself. Empty with several queues.
-    pub fn of_one_queue(tables: &SpeedTables, layout: &WarpLayout) -> Vec<Self> {
-        let pace = |warps| Self::new(tables.throughput[warps], warps, 1.0, tables, layout);
-        if layout.queues == 1 { (0..=layout.queue_room).map(pace).collect() } else { Vec::new() }
     }
 }

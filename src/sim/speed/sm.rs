@@ -1,7 +1,8 @@
 //! One launch's warps on one SM. All times are on the chip's clock.
 
+use super::crowds::Crowd;
 use super::pace::Pace;
-use super::tables::{Ranks, SpeedTables, starving};
+use super::tables::{SpeedTables, starving};
 use super::warp_layout::{MOST_QUEUES, WarpLayout};
 use super::warp_queue::{WarpQueue, least};
 use crate::sim::ticks::{NEVER, SlotId, Ticks};
@@ -55,32 +56,26 @@ impl<const QUEUES: usize, const N: usize> Sm<QUEUES, N> {
     }
 
     #[inline(always)]
-    pub fn advance(&mut self, now: Ticks, ranks: &[Ranks], layout: &WarpLayout) {
+    pub fn advance(&mut self, now: Ticks, crowds: &[Crowd<N>], layout: &WarpLayout) {
         let progress = (now - self.updated) as i64 as f32 * self.pace.speed * layout.per_tick;
         self.updated = now;
         for queue in &mut self.queues {
-            queue.advance(progress, ranks);
+            queue.advance(progress, crowds);
         }
     }
 
-    /// Sets the speeds for the warps now present. `paces` are those of [`Pace::of_one_queue`].
+    /// Sets the speeds for the warps now present.
     #[inline(always)]
-    pub fn plan(
-        &mut self,
-        paces: &[Pace],
-        ranks: &[Ranks],
-        tables: &SpeedTables,
-        layout: &WarpLayout,
-    ) {
+    pub fn plan(&mut self, crowds: &[Crowd<N>], tables: &SpeedTables, layout: &WarpLayout) {
         let (mut issued, mut soonest, mut crowd) = (0.0, f32::INFINITY, 0);
         for queue in &self.queues {
-            issued += tables.throughput[queue.warps];
-            soonest = least(queue.soonest(ranks), soonest);
+            issued += crowds[queue.warps].throughput;
+            soonest = least(queue.soonest(crowds), soonest);
             crowd = crowd.max(queue.warps);
         }
-        self.pace = match paces.get(crowd) {
-            Some(pace) if QUEUES == 1 && self.throttle == 1.0 => *pace,
-            _ => Pace::new(issued, crowd, self.throttle, tables, layout),
+        self.pace = match QUEUES == 1 && self.throttle == 1.0 {
+            true => crowds[crowd].pace,
+            false => Pace::new(issued, crowds[crowd].starvation, self.throttle, tables, layout),
         };
         self.work_deadline = after(self.updated, soonest * self.pace.ticks_per_loop);
     }
@@ -138,7 +133,7 @@ impl<const QUEUES: usize, const N: usize> Sm<QUEUES, N> {
         block: Arrival,
         ages: &[u64],
         chip_speed: f32,
-        tables: &SpeedTables,
+        crowds: &[Crowd<N>],
         layout: &WarpLayout,
     ) -> Stall {
         let mut older = [0; MOST_QUEUES];
@@ -147,11 +142,15 @@ impl<const QUEUES: usize, const N: usize> Sm<QUEUES, N> {
             older[queue] = self.queues[queue].rank_of(block.age, ages) as u8;
         }
         let longest = layout.longest_wait * starving(self.pace.speed * chip_speed);
-        Stall { older, ticks: longest * tables.starvation(older) }
+        Stall { older, ticks: longest * starvation(older, crowds) }
     }
 
-    pub fn starve(&mut self, now: Ticks, slot: SlotId, behind: Stall, checks: f32) {
-        self.starved.push(Starved { slot, behind, deadline: after(now, behind.ticks * checks) });
+    /// Says when the wait will be over.
+    #[inline(always)]
+    pub fn starve(&mut self, now: Ticks, slot: SlotId, behind: Stall, checks: f32) -> Ticks {
+        let deadline = after(now, behind.ticks * checks);
+        self.starved.push(Starved { slot, behind, deadline });
+        deadline
     }
 
     /// Older warps have ended, so what is left of each wait shrinks.
@@ -160,7 +159,7 @@ impl<const QUEUES: usize, const N: usize> Sm<QUEUES, N> {
         &mut self,
         now: Ticks,
         chip_speed: f32,
-        tables: &SpeedTables,
+        crowds: &[Crowd<N>],
         layout: &WarpLayout,
     ) {
         if self.starved.is_empty() {
@@ -168,7 +167,7 @@ impl<const QUEUES: usize, const N: usize> Sm<QUEUES, N> {
         }
         let longest = layout.longest_wait * starving(self.pace.speed * chip_speed);
         for Starved { behind, deadline, .. } in &mut self.starved {
-            let ticks = (longest * tables.starvation(behind.older)).max(layout.shortest_wait);
+            let ticks = (longest * starvation(behind.older, crowds)).max(layout.shortest_wait);
             let left = deadline.saturating_sub(now) as i64 as f32 * ticks / behind.ticks;
             behind.ticks = ticks;
             *deadline = if left > layout.shortest_wait { after(now, left) } else { now };
@@ -178,16 +177,16 @@ impl<const QUEUES: usize, const N: usize> Sm<QUEUES, N> {
     /// Removes the starved blocks whose wait is over.
     #[inline(always)]
     pub fn release(&mut self, now: Ticks, ended: &mut Vec<SlotId>) {
-        if self.starved.is_empty() {
-            return;
+        while let Some(at) = self.starved.iter().position(|starved| starved.deadline <= now) {
+            ended.push(self.starved.swap_remove(at).slot);
         }
-        self.starved.retain(|starved| {
-            if starved.deadline <= now {
-                ended.push(starved.slot);
-            }
-            starved.deadline > now
-        });
     }
+}
+
+/// A block waits for its most crowded queue.
+#[inline]
+fn starvation<const N: usize>(older: [u8; MOST_QUEUES], crowds: &[Crowd<N>]) -> f32 {
+    crowds[usize::from(older.into_iter().fold(0, u8::max))].starvation
 }
 
 /// The first tick past `now + ticks`; [`NEVER`] if that is infinite.

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::demand::{Demand, Demands};
-use super::warp_layout::{MOST_QUEUES, MOST_WARPS};
+use super::warp_layout::MOST_WARPS;
 
 /// Keeps a starved warp's time to finish finite.
 const LEAST_SPEED: f64 = 1e-5;
@@ -35,21 +35,14 @@ impl Curve {
     }
 }
 
-/// The speeds of a scheduler's warps, oldest first, where 1 is unhindered.
-#[derive(Clone, Debug)]
-pub struct Ranks {
-    pub speed: [f32; MOST_WARPS],
-    pub slowness: [f32; MOST_WARPS],
-}
-
 /// [`Demands`], tabulated for the event loop.
 #[derive(Debug)]
 pub struct SpeedTables {
     pub(crate) demands: Demands,
     pub(super) sm: Curve,
     pub(super) chip: Curve,
-    /// By the number of warps, as far as that changes anything.
-    pub(super) ranks: Vec<Ranks>,
+    /// By rank: a warp's speed on a scheduler that has more warps than it favours.
+    by_age: [f64; MOST_WARPS],
     /// By the number of warps: the sum of their speeds.
     pub(super) throughput: [f32; MOST_WARPS + 1],
     /// By the number of older warps: a skipping block's wait, as a share of the longest.
@@ -80,21 +73,11 @@ impl SpeedTables {
             let [low, high] = [fewer, more].map(|sharers| speed(sharers, rank));
             low + (high - low) * favoured.fract()
         });
-        let ranks = (0..=most).map(|warps| {
-            let mut ranks = Ranks { speed: [1.0; MOST_WARPS], slowness: [1.0; MOST_WARPS] };
-            let equal = throughput[warps] / warps.max(1) as f64;
-            for rank in 0..warps {
-                let by_age = if warps < more { equal } else { by_age[rank] };
-                ranks.speed[rank] = (equal + demands.oldest_first * (by_age - equal)) as f32;
-                ranks.slowness[rank] = ranks.speed[rank].recip();
-            }
-            ranks
-        });
         Self {
             demands,
             sm: Curve::new(demands.sm),
             chip: Curve::new(demands.chip),
-            ranks: ranks.collect(),
+            by_age,
             throughput: throughput.map(|total| total as f32),
             starvation: std::array::from_fn(|older| {
                 let excess = 1.0 - STARVING_LOAD / (older as f64 * issue.load);
@@ -104,15 +87,17 @@ impl SpeedTables {
         }
     }
 
+    /// The speed of the warp with `rank` older ones among a scheduler's `warps`; 1 is unhindered.
+    pub(super) fn speed(&self, rank: usize, warps: usize) -> f64 {
+        let equal = f64::from(self.throughput[warps]) / warps as f64;
+        let by_age =
+            if (warps as f64) < self.demands.favoured_warps { equal } else { self.by_age[rank] };
+        equal + self.demands.oldest_first * (by_age - equal)
+    }
+
     /// The tables where L2 holds all the launch's data.
     pub(in crate::sim) fn cached(&self) -> &Self {
         self.cached.get_or_init(|| Box::new(Self::new(self.demands.cached())))
-    }
-
-    /// A block waits for its most crowded queue.
-    #[inline]
-    pub(super) fn starvation(&self, older: [u8; MOST_QUEUES]) -> f32 {
-        self.starvation[usize::from(older.into_iter().fold(0, u8::max))]
     }
 }
 
@@ -146,10 +131,10 @@ mod tests {
         let scheduler = Demand { load: 0.25, knee: 40.0 };
         let demands = Demands { scheduler, favoured_warps: 4.0, ..Demands::none(Time::ZERO) };
         let tables = SpeedTables::new(demands);
-        let speeds = &tables.ranks[8].speed[..8];
+        let speeds: Vec<_> = (0..8).map(|rank| tables.speed(rank, 8)).collect();
         assert!(speeds[..4].iter().all(|&speed| speed > 0.98), "{speeds:?}");
-        assert!(speeds[4..].iter().sum::<f32>() < 0.08, "{speeds:?}");
+        assert!(speeds[4..].iter().sum::<f64>() < 0.08, "{speeds:?}");
         let equal = SpeedTables::new(Demands { oldest_first: 0.0, ..demands });
-        assert!(equal.ranks[8].speed[..8].iter().all(|speed| (speed - 0.5).abs() < 1e-4));
+        assert!((0..8).all(|rank| (equal.speed(rank, 8) - 0.5).abs() < 1e-4));
     }
 }

@@ -4,12 +4,17 @@ use super::demand::Demands;
 use super::ports::{narrowing, storing};
 use crate::base::BlockShape;
 use crate::device::{Device, Mechanism};
+use crate::sim::ticks::Ticks;
 
 /// What a skipping block's wait behind older warps tends to as they grow many (70 µs). Fitted on an
 /// H100, where traces show 15 to over 100 µs; assumed for other devices.
 const LONGEST_WAIT_CYCLES: f64 = 140_000.0;
 /// Waits below this share of the longest are not worth an event.
 const NEGLIGIBLE_WAIT: f32 = 0.001;
+/// The chip's speed is set anew only once its load has moved by this share, or before a wait of that
+/// share of a loop. Every block's start and end moves it a little.
+const LOAD_SLACK: f64 = 0.005;
+const LONG_WAIT: f64 = 1.0 / 32.0;
 /// The most warps in one queue.
 pub const MOST_WARPS: usize = 64;
 pub const MOST_QUEUES: usize = 4;
@@ -19,8 +24,11 @@ pub struct WarpLayout {
     /// Warps that always run alike are simulated once. Blocks of 4n warps load four schedulers
     /// alike, so one queue stands for all four; if schedulers are no limit, one warp for the block.
     pub(super) queues: usize,
-    /// The real warps that a simulated one stands for, and how many a block and a queue have.
+    /// A simulated warp stands for `depth` real ones on each of `width` schedulers. Two of one block
+    /// on one scheduler end almost together, so they run as one, at their mean speed.
     pub(super) width: u32,
+    pub(super) depth: usize,
+    /// The simulated warps that a block and a queue have.
     pub(super) block_warps: usize,
     pub(super) queue_room: usize,
     /// A simulated warp's share of all that the SM holds.
@@ -36,6 +44,8 @@ pub struct WarpLayout {
     pub(super) l2_load: f64,
     /// The share of the chip's bandwidth that the launch's SMs can draw. The two loads are on that.
     pub(super) reach: f64,
+    pub(super) load_slack: f64,
+    pub(super) long_wait: Ticks,
     pub(super) longest_wait: f32,
     pub(super) shortest_wait: f32,
 }
@@ -48,17 +58,20 @@ impl WarpLayout {
         let schedulers = pinned.max(arch.warps_per_sm.div_ceil(MOST_WARPS as u32));
         let (warps, issue_bound) = (block.warps(), demands.scheduler.load > 0.0);
         let width = if issue_bound { schedulers.min(1 << warps.trailing_zeros()) } else { warps };
-        let all_warps = arch.resident_blocks(block) * warps / width;
-        let room = if issue_bound { arch.warps_per_sm.div_ceil(schedulers) } else { all_warps };
+        let depth = if width == schedulers && warps.is_multiple_of(2 * width) { 2 } else { 1 };
+        let all_warps = arch.resident_blocks(block) * warps / (width * depth);
+        let room =
+            if issue_bound { arch.warps_per_sm.div_ceil(schedulers) / depth } else { all_warps };
         let sharers = if demands.sm_load_is_per_block { warps } else { 1 };
         let starves = f64::from(issue_bound && timing.has(Mechanism::Starvation));
         let longest_wait = (starves * LONGEST_WAIT_CYCLES * 1e6 / device.clock_mhz) as f32;
         Self {
             queues: if issue_bound { (schedulers / width) as usize } else { 1 },
             width,
-            block_warps: (warps / width) as usize,
+            depth: depth as usize,
+            block_warps: (warps / (width * depth)) as usize,
             queue_room: room.min(all_warps) as usize,
-            per_warp: width as f32 / arch.warps_per_sm as f32,
+            per_warp: (width * depth) as f32 / arch.warps_per_sm as f32,
             per_block: 1.0 / (arch.resident_blocks(block) * device.sms).max(1) as f32,
             per_tick: 1.0 / demands.unhindered.as_ps().max(1) as f32,
             issue_load: (demands.scheduler.load / f64::from(schedulers)) as f32,
@@ -66,6 +79,9 @@ impl WarpLayout {
             chip_load: demands.chip.load * sm_weight,
             l2_load: demands.l2_load * sm_weight,
             reach: 1.0,
+            // A few SMs stand for many in a fit, whose slopes must be smooth.
+            load_slack: if sm_weight > 1.0 { 0.0 } else { LOAD_SLACK },
+            long_wait: demands.unhindered.scaled(LONG_WAIT).as_ps(),
             longest_wait,
             shortest_wait: (longest_wait * NEGLIGIBLE_WAIT).max(1.0),
         }
@@ -76,7 +92,7 @@ impl WarpLayout {
         if sms >= device.sms as usize {
             return self;
         }
-        let warps = f64::from(self.width) * self.block_warps as f64;
+        let warps = f64::from(self.width) * (self.depth * self.block_warps) as f64;
         let narrowing = narrowing(device, sms, storing(device, demands, warps));
         let [chip_load, l2_load] = [self.chip_load, self.l2_load].map(|load| load * narrowing);
         Self { chip_load, l2_load, reach: narrowing.recip(), ..self }

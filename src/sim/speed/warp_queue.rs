@@ -5,7 +5,7 @@
 use std::array::from_fn;
 use std::hint::select_unpredictable as select;
 
-use super::tables::Ranks;
+use super::crowds::Crowd;
 use crate::sim::ticks::SlotId;
 
 /// Warps this close to their end, in blocks of cost 1, finish together in one event.
@@ -29,22 +29,17 @@ pub struct WarpQueue<const N: usize> {
 impl<const N: usize> WarpQueue<N> {
     pub const EMPTY: Self = Self { left: [f32::INFINITY; N], owners: [0; N], warps: 0 };
 
-    #[inline(always)]
-    fn among<'a>(&self, ranks: &'a [Ranks]) -> &'a Ranks {
-        &ranks[self.warps.min(ranks.len() - 1)]
-    }
-
     /// Each warp does `progress` times its speed.
     #[inline(always)]
-    pub fn advance(&mut self, progress: f32, ranks: &[Ranks]) {
-        let speed = &self.among(ranks).speed;
+    pub fn advance(&mut self, progress: f32, crowds: &[Crowd<N>]) {
+        let speed = &crowds[self.warps].speed;
         self.left = from_fn(|at| self.left[at] - progress * speed[at]);
     }
 
     /// The progress after which the first warp ends.
     #[inline(always)]
-    pub fn soonest(&self, ranks: &[Ranks]) -> f32 {
-        let slowness = &self.among(ranks).slowness;
+    pub fn soonest(&self, crowds: &[Crowd<N>]) -> f32 {
+        let slowness = &crowds[self.warps].slowness;
         let four = |from: usize| from_fn(|at| self.left[from + at] * slowness[from + at]);
         let mut soonest: [f32; 4] = four(0);
         for chunk in 1..N / 4 {

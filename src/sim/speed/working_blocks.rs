@@ -1,9 +1,9 @@
 //! All the working blocks of one launch, and when the next of them ends.
 
 use super::chip::ChipClock;
-use super::pace::Pace;
+use super::crowds::Crowd;
 use super::sm::{Arrival, Sm, Stall};
-use super::tables::{Ranks, SpeedTables};
+use super::tables::SpeedTables;
 use super::tournament_tree::TournamentTree;
 use super::warp_layout::WarpLayout;
 use crate::sim::ticks::{NEVER, SlotId, Ticks};
@@ -32,14 +32,13 @@ struct Member {
 /// Each SM has `QUEUES` queues of `N` places.
 pub struct WorkingBlocks<'a, const QUEUES: usize, const N: usize> {
     tables: &'a SpeedTables,
-    ranks: &'a [Ranks],
     layout: WarpLayout,
-    paces: Vec<Pace>,
+    crowds: Vec<Crowd<N>>,
     sms: Vec<Sm<QUEUES, N>>,
     chip: ChipClock,
     deadlines: TournamentTree,
     traffic: Vec<Traffic>,
-    /// Each SM's [`Pace::may_starve`], close together since every skip asks.
+    /// Each SM's `Pace::may_starve`, close together since every skip asks.
     pub may_starve: Vec<bool>,
     /// The sums of the SMs' throughputs, and of their rates of traffic.
     throughput: f64,
@@ -56,9 +55,8 @@ impl<'a, const QUEUES: usize, const N: usize> WorkingBlocks<'a, QUEUES, N> {
     pub fn new(now: Ticks, sms: usize, tables: &'a SpeedTables, layout: WarpLayout) -> Self {
         Self {
             tables,
-            ranks: &tables.ranks,
             layout,
-            paces: Pace::of_one_queue(tables, &layout),
+            crowds: Crowd::all(tables, &layout),
             sms: vec![Sm::new(); sms],
             chip: ChipClock::new(now, tables),
             deadlines: TournamentTree::new(sms),
@@ -108,15 +106,16 @@ impl<'a, const QUEUES: usize, const N: usize> WorkingBlocks<'a, QUEUES, N> {
     #[inline(never)]
     pub fn stall(&self, sm: usize, block: Arrival) -> Option<Stall> {
         let (layout, chip_speed) = (&self.layout, self.chip.speed as f32);
-        let behind = self.sms[sm].stall(block, &self.ages, chip_speed, self.tables, layout);
+        let behind = self.sms[sm].stall(block, &self.ages, chip_speed, &self.crowds, layout);
         (behind.ticks > layout.shortest_wait).then_some(behind)
     }
 
     /// Holds a skipping block until it has been issued for each of its `checks`.
     pub fn starve(&mut self, now: Ticks, sm: usize, slot: SlotId, behind: Stall, checks: f32) {
         self.chip.advance(now, self.tables);
-        self.sms[sm].starve(self.chip.now, slot, behind, checks);
-        self.plan(sm);
+        if self.sms[sm].starve(self.chip.now, slot, behind, checks) < self.sms[sm].work_deadline {
+            self.plan(sm);
+        }
     }
 
     /// Handles the event at `next`: adds the blocks that end to `ended`, and names their SM.
@@ -125,7 +124,7 @@ impl<'a, const QUEUES: usize, const N: usize> WorkingBlocks<'a, QUEUES, N> {
         let sm = self.deadlines.first().1;
         self.chip.advance(now, self.tables);
         if self.sms[sm].work_deadline <= self.chip.now {
-            self.sms[sm].advance(self.chip.now, self.ranks, &self.layout);
+            self.sms[sm].advance(self.chip.now, &self.crowds, &self.layout);
             self.sms[sm].retire(|slot| {
                 let member = &mut self.members[slot as usize];
                 member.unfinished_warps -= 1;
@@ -137,7 +136,7 @@ impl<'a, const QUEUES: usize, const N: usize> WorkingBlocks<'a, QUEUES, N> {
                 }
             });
             self.set_speeds(sm);
-            self.sms[sm].relieve(self.chip.now, self.chip.speed as f32, self.tables, &self.layout);
+            self.sms[sm].relieve(self.chip.now, self.chip.speed as f32, &self.crowds, &self.layout);
         }
         self.sms[sm].release(self.chip.now, ended);
         self.plan(sm);
@@ -170,7 +169,8 @@ impl<'a, const QUEUES: usize, const N: usize> WorkingBlocks<'a, QUEUES, N> {
     /// Slows the launch on one SM, and on the whole chip, to leave others their share.
     pub(super) fn throttle(&mut self, now: Ticks, sm: usize, on_sm: f64, on_chip: f64) {
         self.advance(now, sm);
-        (self.sms[sm].throttle, self.chip.throttle) = (on_sm as f32, on_chip);
+        self.sms[sm].throttle = on_sm as f32;
+        self.chip.throttle(self.tables, on_chip);
         self.set_speeds(sm);
         self.plan(sm);
     }
@@ -178,7 +178,7 @@ impl<'a, const QUEUES: usize, const N: usize> WorkingBlocks<'a, QUEUES, N> {
     #[inline(always)]
     fn advance(&mut self, now: Ticks, sm: usize) {
         self.chip.advance(now, self.tables);
-        self.sms[sm].advance(self.chip.now, self.ranks, &self.layout);
+        self.sms[sm].advance(self.chip.now, &self.crowds, &self.layout);
     }
 
     #[inline(always)]
@@ -186,31 +186,23 @@ impl<'a, const QUEUES: usize, const N: usize> WorkingBlocks<'a, QUEUES, N> {
         let may_starve = &mut self.may_starve[sm];
         let (sm, traffic) = (&mut self.sms[sm], &mut self.traffic[sm]);
         let before = (f64::from(sm.pace.throughput), traffic.rate);
-        sm.plan(&self.paces, self.ranks, self.tables, &self.layout);
+        sm.plan(&self.crowds, self.tables, &self.layout);
         *may_starve = sm.pace.may_starve;
         if self.layout.chip_load > 0.0 {
             let throughput = f64::from(sm.pace.throughput);
             traffic.rate = throughput * traffic.intensities / f64::from(traffic.blocks.max(1));
             self.throughput += throughput - before.0;
             self.traffic_rate += traffic.rate - before.1;
-            let dram = self.traffic_rate * self.layout.chip_load;
-            self.chip.set_load(self.tables, soft_max(dram, self.throughput * self.layout.l2_load));
         }
     }
 
     #[inline(always)]
     fn plan(&mut self, sm: usize) {
         self.deadlines.set(sm, self.sms[sm].deadline());
-        self.next = self.chip.next_event(self.deadlines.first().0);
+        let (first, layout) = (self.deadlines.first().0, &self.layout);
+        let loads = [self.traffic_rate * layout.chip_load, self.throughput * layout.l2_load];
+        let is_far = first.saturating_sub(self.chip.now) > layout.long_wait;
+        self.chip.follow(self.tables, loads, if is_far { 0.0 } else { layout.load_slack });
+        self.next = self.chip.next_event(first);
     }
-}
-
-/// The 4-norm: nearly the larger of the two.
-#[inline]
-fn soft_max(one: f64, other: f64) -> f64 {
-    if other == 0.0 {
-        return one.max(0.0);
-    }
-    let [one, other] = [one * one, other * other];
-    (one * one + other * other).sqrt().sqrt()
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::data::{FitData, Row};
 use super::reduced_model::PreparedModel;
+use crate::base::stats::mean;
 use crate::sim::{KernelParams, Placement};
 
 /// A new placement moves a residual this far by chance alone.
@@ -76,12 +77,11 @@ impl<'a> Residuals<'a> {
 
     /// Residuals of the reduced launches with their blocks free to move, which are noisy.
     pub fn freely(&self, params: &KernelParams) -> Vec<f64> {
-        let mean = |Estimate { row, model, .. }: &Estimate<'_>| {
+        let of_row = |Estimate { row, model, .. }: &Estimate<'_>| {
             let trials = if row.size.is_mixed { FREE_TRIALS } else { 1 };
-            let residuals = (0..trials).map(|trial| row.residual(model.time(params, trial)));
-            residuals.sum::<f64>() / f64::from(trials)
+            mean((0..trials).map(|trial| row.residual(model.time(params, trial))))
         };
-        self.rows.iter().map(mean).collect()
+        self.rows.iter().map(of_row).collect()
     }
 
     pub fn set(&mut self, values: &[f64]) {

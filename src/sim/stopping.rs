@@ -5,9 +5,9 @@ use std::f64::consts::FRAC_PI_2;
 use super::engine::Trial;
 use super::prepared::PreparedScene;
 use crate::base::Time;
-use crate::base::stats::quantile;
+use crate::base::stats::{mean, quantile};
 
-/// Adaptive trials double from the least until the median is settled, they are enough, or they have
+/// Adaptive trials grow from the least until the median is settled, they are enough, or they have
 /// simulated enough blocks one by one.
 const LEAST_TRIALS: u32 = 16;
 const ENOUGH_TRIALS: u32 = 128;
@@ -33,9 +33,11 @@ const USUAL_COST: f64 = 10_000.0;
 const SETUP_COST: f64 = 2000.0;
 const WORKING_COST: f64 = 13.0;
 /// Two trials of a fitted kernel are enough if they agree this well, and its work would fill so many
-/// waves of its costliest block. Where the last blocks land then hardly matters.
+/// waves of its costliest block. Where the last blocks land then hardly matters. A mask that is drawn
+/// afresh needs more waves, since its costliest blocks move too.
 const PAIR_AGREEMENT: f64 = 0.02;
-const STEADY_WAVES: f64 = 2.5;
+const STEADY_WAVES: f64 = 1.0;
+const STEADY_WAVES_OF_FRESH_MASKS: f64 = 2.5;
 /// Trials played at once, which bounds the memory that their results take.
 const BATCH: u32 = 256;
 
@@ -55,20 +57,25 @@ pub struct Sampled<'a> {
 pub struct TrialShape {
     /// The time that it takes to simulate, in skipping blocks.
     cost: f64,
-    /// The fewest waves of its costliest block that a launch's work would fill.
-    waves: f64,
+    /// Whether each launch's work would fill enough waves of its costliest block.
+    is_steady: bool,
 }
 
 impl TrialShape {
     pub fn of(trial: &Trial, plan: &PreparedScene<'_>) -> Self {
-        let (mut items, mut skipped, mut waves) = (0.0, 0.0, f64::INFINITY);
+        let (mut items, mut skipped, mut is_steady) = (0.0, 0.0, true);
         for (span, launch) in trial.launches.iter().zip(plan.given()) {
             (items, skipped) = (items + span.items as f64, skipped + span.skipped as f64);
-            // `min` passes over the NaN of a launch without work.
-            waves = waves.min(f64::from(span.work / span.costliest) / launch.capacity as f64);
+            let waves = if launch.launch.mask.varies() {
+                STEADY_WAVES_OF_FRESH_MASKS
+            } else {
+                STEADY_WAVES
+            };
+            is_steady &=
+                f64::from(span.work) >= waves * f64::from(span.costliest) * launch.capacity as f64;
         }
         let each = WORKING_COST - (WORKING_COST - 1.0) * skipped / items.max(1.0);
-        Self { cost: SETUP_COST + trial.effort as f64 * each, waves }
+        Self { cost: SETUP_COST + trial.effort as f64 * each, is_steady }
     }
 }
 
@@ -87,6 +94,10 @@ impl StoppingRule {
     pub fn next_count(self, done: u32) -> u32 {
         match self {
             Self::Exactly(trials) => trials.clamp(1, done + BATCH),
+            // A fitted kernel seldom needs many, so it stops at 6 and at 12 too.
+            Self::Adaptive { samples: 2.. } if (FEW_TRIALS..LEAST_TRIALS).contains(&done) => {
+                done + (1 << done.ilog2()) / 2
+            }
             Self::Adaptive { .. } => (2 * done).clamp(2, done + BATCH),
         }
     }
@@ -134,7 +145,7 @@ impl Sampled<'_> {
         let squares = |sample: usize| {
             let own = self.times.iter().skip(sample).step_by(samples);
             let logs = own.map(|time| libm::log(time.as_ps().max(1) as f64));
-            let mean = logs.clone().sum::<f64>() / logs.len() as f64;
+            let mean = mean(logs.clone());
             logs.map(|log| (log - mean) * (log - mean)).sum::<f64>()
         };
         let repeats = self.times.len().saturating_sub(samples);
@@ -158,7 +169,7 @@ impl Sampled<'_> {
 
     fn is_steady_pair(&self) -> bool {
         let [least, most] = self.sorted else { return false };
-        self.shape.waves >= STEADY_WAVES && most.ratio(*least) <= 1.0 + PAIR_AGREEMENT
+        self.shape.is_steady && most.ratio(*least) <= 1.0 + PAIR_AGREEMENT
     }
 }
 
@@ -167,7 +178,7 @@ mod tests {
     use super::*;
 
     /// Of the usual cost, and with its runtime set by a few long blocks.
-    const SHAPE: TrialShape = TrialShape { cost: USUAL_COST, waves: 1.0 };
+    const SHAPE: TrialShape = TrialShape { cost: USUAL_COST, is_steady: false };
 
     /// The trials that `rule` takes, if they spread evenly from 100 µs over `spread_us`.
     fn taken(rule: StoppingRule, spread_us: f64, effort_each: u64) -> u32 {
@@ -231,15 +242,15 @@ mod tests {
 
     #[test]
     fn two_trials_do_only_for_many_waves_of_a_fitted_kernel_and_only_if_they_agree() {
-        let stops = |samples, waves, second_us| {
+        let stops = |samples, is_steady, second_us| {
             let (times, shape) =
-                ([100.0, second_us].map(Time::from_us), TrialShape { waves, ..SHAPE });
+                ([100.0, second_us].map(Time::from_us), TrialShape { is_steady, ..SHAPE });
             let interval = (times[0], times[1]);
             let so_far = Sampled { times: &times, sorted: &times, interval, effort: 0, shape };
             StoppingRule::Adaptive { samples }.stops(&so_far)
         };
-        assert!(stops(8, 3.0, 101.0));
-        assert!(!stops(8, 3.0, 103.0) && !stops(8, 2.0, 101.0) && !stops(1, 3.0, 101.0));
+        assert!(stops(8, true, 101.0));
+        assert!(!stops(8, true, 103.0) && !stops(8, false, 101.0) && !stops(1, true, 101.0));
     }
 
     #[test]

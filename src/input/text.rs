@@ -9,7 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::base::{Bytes, Error, Result};
 
-pub const BUFFER: usize = 1 << 16;
+pub const BUFFER: usize = 1 << 13;
 const LONGEST_LINE: Bytes = Bytes::new(1 << 28);
 
 /// Unlike `Read::take`, this fails at the limit, so that a file is never cut short in silence.

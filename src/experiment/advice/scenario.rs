@@ -147,7 +147,7 @@ impl Scenario {
     /// What to do, in a sentence or two.
     pub fn advice(&self) -> String {
         let (best, before) = (&self.choices[0], self.as_is().predicted);
-        let Speedup { value, low, high } = best.speedup;
+        let Speedup { value, low, high, .. } = best.speedup;
         let (name, after) = (best.change.name(), best.predicted);
         let figures =
             format!("{after} against {before}, {value:.2} times as fast ({low:.2} to {high:.2})");

@@ -230,7 +230,7 @@ mod tests {
                 predicted,
                 low: predicted,
                 high: predicted,
-                speedup: Speedup { value, low: value / reach, high: value * reach },
+                speedup: Speedup { value, low: value / reach, high: value * reach, mean: value },
                 break_even: None,
                 measured: Some(Time::from_us(measured)),
                 calibration: remedy == Remedy::NO_EARLY_EXIT,

@@ -1,7 +1,7 @@
 //! How many times faster one case is than another, and whether that can be told from noise.
 
 use crate::base::Time;
-use crate::base::stats::paired_trials;
+use crate::base::stats::{mean, paired_trials};
 use crate::experiment::outcome::CaseOutcome;
 
 /// Two measurements of one launch differ by about this share, so no smaller gain can be seen.
@@ -20,6 +20,9 @@ pub struct Speedup {
     pub low: f64,
     /// The upper end of that interval.
     pub high: f64,
+    /// The ratio of their means, which is what many launches gain together. It differs from `value`
+    /// where a launch's time jumps between two values from run to run.
+    pub mean: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,16 +70,17 @@ impl Speedup {
     /// cancels. The model's two errors do so only in part, and only if the change `keeps_blocks`.
     pub(crate) fn of(changed: &Spread, unchanged: &Spread, keeps_blocks: bool) -> Self {
         if changed.trials == unchanged.trials {
-            return Self { value: 1.0, low: 1.0, high: 1.0 };
+            return Self { value: 1.0, low: 1.0, high: 1.0, mean: 1.0 };
         }
-        let pairs = paired_trials(unchanged.trials, changed.trials);
-        let paired = reach(pairs.map(|(before, after)| before.ratio(after)));
+        let pairs = || paired_trials(unchanged.trials, changed.trials);
+        let mean = mean(pairs().map(|it| it.0.as_us())) / mean(pairs().map(|it| it.1.as_us()));
+        let paired = reach(pairs().map(|(before, after)| before.ratio(after)));
         let share = if keeps_blocks { UNCANCELLED_SHARE } else { 1.0 };
         let model =
             (share * libm::hypot(changed.model_reach(), unchanged.model_reach())).max(NOISE);
         let (value, factor) =
             (unchanged.median.ratio(changed.median), libm::exp(libm::hypot(paired, model)));
-        Self { value, low: value / factor, high: value * factor }
+        Self { value, low: value / factor, high: value * factor, mean }
     }
 
     pub(crate) fn verdict(self) -> Verdict {
@@ -123,6 +127,13 @@ mod tests {
         let steady = speedup([40.0, 80.0, 160.0], 0.0);
         assert_eq!((steady.value, steady.verdict()), (1.25, Verdict::Gain));
         assert!(steady.low > 1.23, "{steady:?}");
+    }
+
+    #[test]
+    fn a_change_that_only_shortens_the_slow_launches_shows_in_the_mean() {
+        let Speedup { value, mean, .. } = speedup([50.0, 100.0, 130.0], 0.0);
+        assert_eq!(value, 1.0);
+        assert!((mean - 350.0 / 280.0).abs() < 1e-12, "{mean}");
     }
 
     #[test]

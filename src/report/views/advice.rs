@@ -108,6 +108,7 @@ fn text(scenarios: &[Scenario], outcome: &Outcome) -> String {
         lines.push(scenario.advice());
         let advised = [scenario.choices.first().filter(|it| it.gains()), scenario.best_on_host()];
         lines.extend(distinct(advised.into_iter().flatten().filter_map(details)));
+        lines.extend(mean_speedups(scenario));
         let bound = scenario
             .lower_bound
             .map(|bound| format!(" Lower bound: {bound}, for the live work spread evenly."));
@@ -142,6 +143,16 @@ fn text(scenarios: &[Scenario], outcome: &Outcome) -> String {
     lines.join("\n") + "\n"
 }
 
+/// Names the choices whose medians misstate what many launches gain.
+fn mean_speedups(scenario: &Scenario) -> Option<String> {
+    const TELLING_SHARE: f64 = 0.03;
+    let differs = |it: &&Choice| (it.speedup.mean / it.speedup.value - 1.0).abs() > TELLING_SHARE;
+    let named = |it: &Choice| format!("{:.2} for {}", it.speedup.mean, it.remedy());
+    let all: Vec<_> = scenario.choices.iter().filter(differs).map(named).collect();
+    let opening = "Times vary from launch to launch. Over many, the speed-up is";
+    (!all.is_empty()).then(|| format!("{opening} {}.", all.join(", ")))
+}
+
 /// The grid and the order that a choice needs.
 fn details(choice: &Choice) -> Option<String> {
     const MOST_SHOWN: usize = 64;
@@ -159,6 +170,7 @@ fn remedies(scenario: &Scenario) -> Value {
     let mut rows = json!(table(scenario));
     for (at, choice) in scenario.choices.iter().enumerate() {
         let permutation = choice.permutation.as_ref();
+        rows[at]["mean_speedup"] = json!(choice.speedup.mean);
         rows[at]["how"] = json!(choice.how());
         rows[at]["grid"] = json!(choice.grid.map(|grid| [grid.x, grid.y, grid.z]));
         rows[at]["axis"] = json!(permutation.map(|it| it.axis));

@@ -34,6 +34,12 @@ pub fn paired_trials(one: &[Time], other: &[Time]) -> impl Iterator<Item = (Time
     pairs.take(one.len().max(other.len()))
 }
 
+/// The mean of `one` forecast's trials over that of the `other`'s.
+pub fn ratio_of_means(one: &[Time], other: &[Time]) -> f64 {
+    let pairs = || paired_trials(one, other);
+    mean(pairs().map(|pair| pair.0.as_us())) / mean(pairs().map(|pair| pair.1.as_us()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

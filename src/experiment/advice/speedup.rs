@@ -1,7 +1,7 @@
 //! How many times faster one case is than another, and whether that can be told from noise.
 
 use crate::base::Time;
-use crate::base::stats::{mean, paired_trials};
+use crate::base::stats::{paired_trials, ratio_of_means};
 use crate::experiment::outcome::CaseOutcome;
 
 /// Two measurements of one launch differ by about this share, so no smaller gain can be seen.
@@ -72,9 +72,9 @@ impl Speedup {
         if changed.trials == unchanged.trials {
             return Self { value: 1.0, low: 1.0, high: 1.0, mean: 1.0 };
         }
-        let pairs = || paired_trials(unchanged.trials, changed.trials);
-        let mean = mean(pairs().map(|it| it.0.as_us())) / mean(pairs().map(|it| it.1.as_us()));
-        let paired = reach(pairs().map(|(before, after)| before.ratio(after)));
+        let pairs = paired_trials(unchanged.trials, changed.trials);
+        let mean = ratio_of_means(unchanged.trials, changed.trials);
+        let paired = reach(pairs.map(|(before, after)| before.ratio(after)));
         let share = if keeps_blocks { UNCANCELLED_SHARE } else { 1.0 };
         let model =
             (share * libm::hypot(changed.model_reach(), unchanged.model_reach())).max(NOISE);

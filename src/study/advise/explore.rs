@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::plan::AdvicePlan;
 use super::what_if::WhatIf;
-use super::{break_even, doubt, search};
+use super::{break_even, doubt, mean_speedup, search};
 use crate::base::{Context, Result};
 use crate::experiment::{Case, Choice, Outcome, Remedy, Scenario, Step};
 use crate::study::experiment::Calibrations;
@@ -65,8 +65,11 @@ impl AdvicePlan {
             };
             // The bound is itself simulated, so chance could lift it above the best remedy.
             scenario.lower_bound = Some(what_if.lower_bound()?.min(scenario.choices[0].predicted));
-            scenario.time_next =
-                doubt::time_next(&what_if, &outcome.cases[self.scenarios[position].clone()])?;
+            let cases = &outcome.cases[self.scenarios[position].clone()];
+            scenario.time_next = doubt::time_next(&what_if, cases)?;
+            if self.experiment.trials.is_none() {
+                mean_speedup::settle(&what_if, cases, &mut scenario)?;
+            }
             break_even::search(&what_if, &mut scenario)?;
             let allows_for_loop = doubt::allow_for_loop(&what_if, &mut scenario)?;
             step();

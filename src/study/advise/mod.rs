@@ -7,6 +7,7 @@ mod block_size;
 mod break_even;
 mod doubt;
 mod explore;
+mod mean_speedup;
 mod plan;
 mod search;
 mod sparsity;

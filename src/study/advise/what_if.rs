@@ -92,15 +92,22 @@ impl<'a> WhatIf<'a> {
 
     /// The runtime under `remedy`, from a few trials.
     pub fn time_with(&self, remedy: Remedy, freedom: Freedom) -> Result<Time> {
-        let launches: Vec<_> =
-            self.launches.iter().map(|(it, model)| (it.clone(), model)).collect();
-        Ok(self.forecast(&launches, remedy, freedom, None)?.median)
+        Ok(self.forecast(&self.own_launches(), remedy, freedom, None)?.median)
+    }
+
+    /// The runtimes of so many trials under `remedy`.
+    pub fn trials_with(&self, remedy: Remedy, trials: u64) -> Result<Vec<Time>> {
+        Ok(self.forecast(&self.own_launches(), remedy, self.case.freedom, Some(trials))?.trials)
     }
 
     /// The runtime of `launch` under each of its model's posterior samples.
     pub fn by_sample(&self, launch: Launch, model: &BlockModel) -> Result<Vec<Time>> {
         let trials = Some(model.samples.len() as u64);
         Ok(self.forecast(&[(launch, model)], Remedy::AS_IS, self.case.freedom, trials)?.trials)
+    }
+
+    fn own_launches(&self) -> Vec<(Launch, &BlockModel)> {
+        self.launches.iter().map(|(launch, model)| (launch.clone(), model)).collect()
     }
 
     fn time(&self, launches: &[(Launch, &BlockModel)], remedy: Remedy) -> Result<Time> {

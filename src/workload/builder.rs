@@ -64,15 +64,20 @@ impl Launch {
                 .help("give one for each block")
         };
         let mut runs: Vec<Run> = Vec::new();
-        for block in 0..blocks {
-            let given = costs.next().ok_or_else(|| miscounted("fewer"))?;
+        let (mut block, mut next) = (0, costs.next());
+        while block < blocks {
+            let (start, given) = (block, next.ok_or_else(|| miscounted("fewer"))?);
             let cost = cost(given).map_err(|error| error.at(format_args!("block {block}")))?;
+            // Neighbours are mostly equal, and need no check of their own.
+            while block < blocks && next == Some(given) {
+                (block, next) = (block + 1, costs.next());
+            }
             match runs.last_mut() {
-                Some(last) if last.cost == cost => last.blocks += 1,
-                _ => runs.push(Run { blocks: 1, cost }),
+                Some(last) if last.cost == cost => last.blocks += block - start,
+                _ => runs.push(Run { blocks: block - start, cost }),
             }
         }
-        match costs.next() {
+        match next {
             Some(_) => Err(miscounted("more")),
             None => Ok(runs),
         }

@@ -2,6 +2,7 @@
 
 use super::outcome::CaseOutcome;
 use crate::base::Time;
+use crate::base::stats::mean;
 
 /// Absolute errors over a set of predictions, in per cent of the measured time.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,19 +32,18 @@ impl Accuracy {
             let error = |case: &&CaseOutcome| error_pct(estimate(case)?, case).map(f64::abs);
             judged.iter().map(error).collect()
         };
-        let mean = |errors: &[f64]| errors.iter().sum::<f64>() / errors.len() as f64;
         let mut errors = errors_of(|case| Some(case.predicted_us))?;
         errors.sort_by(f64::total_cmp);
         let inside = judged.iter().filter(|case| is_inside(case)).count();
         Some(Self {
             points: errors.len(),
             worst_pct: *errors.last()?,
-            mean_pct: mean(&errors),
+            mean_pct: mean(errors.iter().copied()),
             // By nearest rank, so that it is an error that some case really had.
             p95_pct: errors[(errors.len() * 95).div_ceil(100) - 1],
             inside_pct: 100.0 * inside as f64 / errors.len() as f64,
-            proportional_pct: errors_of(|case| case.proportional_us).map(|all| mean(&all)),
-            interpolated_pct: errors_of(|case| case.interpolated_us).map(|all| mean(&all)),
+            proportional_pct: errors_of(|case| case.proportional_us).map(mean),
+            interpolated_pct: errors_of(|case| case.interpolated_us).map(mean),
         })
     }
 }

@@ -28,11 +28,14 @@ pub fn extrapolation(timings: &[FittedTiming], asked: &Launch) -> Option<(f64, S
         .or_else(|| longer_grid(timings, asked))
 }
 
+/// Whether `asked` is issued in a way that no timing `has`.
+pub fn is_untimed(timings: &[FittedTiming], asked: &Launch, has: fn(LaunchConfig) -> bool) -> bool {
+    has(asked.config) && !timings.iter().any(|seen| has(seen.config))
+}
+
 /// The relative error that comes from issuing `asked` in a way that no timing was.
 pub fn config_error(timings: &[FittedTiming], asked: &Launch) -> f64 {
-    let is_new = |has: fn(LaunchConfig) -> bool| {
-        f64::from(has(asked.config) && !timings.iter().any(|seen| has(seen.config)))
-    };
+    let is_new = |has| f64::from(is_untimed(timings, asked, has));
     let errors = [
         CLUSTER_ERROR * is_new(|config| config.cluster > 1),
         PARTITION_ERROR * is_new(|config| config.sms.is_some()),

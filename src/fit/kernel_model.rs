@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::basis::{FittedTiming, time_among};
 use super::calibration::{Calibration, calibrate};
 use super::diagnostics::Diagnostics;
-use super::extrapolation::{config_error, extrapolation};
+use super::extrapolation::{config_error, extrapolation, is_untimed};
 use super::green_context::with_hidden_loads_open;
 use super::observation::KernelTimings;
 use super::transfer;
@@ -195,7 +195,7 @@ impl KernelModel {
         let fit = fitted.by_size.get(&launch.block.threads.count()).unwrap_or(&fitted.joint);
         let error = fitted.extrapolation(launch).map_or(0.0, |(error, _)| error);
         let is_new_context = launch.config.sms.is_some_and(|sms| sms < device.sms)
-            && fitted.timings.iter().all(|seen| seen.config.sms.is_none());
+            && is_untimed(&fitted.timings, launch, |config| config.sms.is_some());
         // Shared reads lower the load on DRAM, which then hides less.
         let model = match is_new_context && launch.sharing.is_none() {
             true => with_hidden_loads_open(&fit.model, launch, device),

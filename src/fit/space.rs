@@ -250,6 +250,18 @@ impl<'a> Space<'a> {
         median * libm::exp((sigma * at).clamp(-12.0, 12.0))
     }
 
+    /// That the loop waits for its loads from DRAM, on which a full device puts the load `dram`.
+    fn odds_of_waiting(&self, point: &Point, dram: f64) -> f64 {
+        let value = |parameter| self.value(point, parameter);
+        let schedulers = f64::from(self.data.device.arch.schedulers_per_sm);
+        let busy = (value(SchedulerLoad) + value(SmLoad)) * schedulers / self.warps;
+        // With one block to an SM, no timing shows how much room it leaves.
+        let idles = libm::pow(IDLING_WARP / busy, 3.0) * (1.0 - 1.0 / self.resident);
+        // Dependent arithmetic also leaves a lone warp idle, but many such warps fill the schedulers.
+        let idles = idles / (1.0 + libm::pow(value(SchedulerLoad) / 2.0, 4.0));
+        value(DramWait) * (idles + libm::pow(dram / LOADED_DRAM, 2.0))
+    }
+
     pub fn params(&self, point: &Point) -> KernelParams {
         let (device, arch) = (self.data.device, &self.data.device.arch);
         let value = |parameter| self.value(point, parameter);
@@ -284,12 +296,7 @@ impl<'a> Space<'a> {
             absorbed_share: share(value(AbsorbedShare)).clamp(0.01, 0.95),
             dram_wait: 0.0,
         };
-        let busy = (value(SchedulerLoad) + value(SmLoad)) * schedulers / self.warps;
-        // With one block to an SM, no timing shows how much room it leaves.
-        let idles = libm::pow(IDLING_WARP / busy, 3.0) * (1.0 - 1.0 / self.resident);
-        // Dependent arithmetic also leaves a lone warp idle, but many such warps fill the schedulers.
-        let idles = idles / (1.0 + libm::pow(value(SchedulerLoad) / 2.0, 4.0));
-        let waits = share(value(DramWait) * (idles + libm::pow(dram / LOADED_DRAM, 2.0)));
+        let waits = share(self.odds_of_waiting(point, dram));
         demands.dram_wait = waits * (1.0 - storing(device, &demands, self.warps / self.resident));
         KernelParams {
             work: Work::Shared(Arc::new(SpeedTables::new(demands))),

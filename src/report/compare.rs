@@ -7,6 +7,7 @@ use super::render;
 use super::sweep::{self, RUN};
 use super::table::{Cell, Table};
 use super::tabulate::{self, Listing};
+use crate::base::stats::mean;
 use crate::base::{Result, Time, counted};
 use crate::experiment::{
     CaseOutcome, Hashed, Outcome, Provenance, RESULT_FILE, Ranking, StoredResult,
@@ -145,8 +146,7 @@ fn finding(outcome: &Outcome, label: &str, first: &str) -> String {
     let Some((source, ratios)) = ratios.filter(|_| !shared.is_empty()) else {
         return format!("{label} and {first} have no case in common.");
     };
-    let mean =
-        libm::exp(ratios.iter().map(|ratio| libm::log(*ratio)).sum::<f64>() / ratios.len() as f64);
+    let mean = libm::exp(mean(ratios.iter().copied().map(libm::log)));
     let (least, most) = extent(ratios.iter().copied());
     format!(
         "Over {} in common, {label} takes {mean:.2} times the {source} runtime of {first} \

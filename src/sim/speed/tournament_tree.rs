@@ -1,5 +1,6 @@
 //! The earliest of a fixed set of deadlines, as a tournament tree.
 
+use super::warp_queue::least;
 use crate::sim::ticks::{NEVER, Ticks};
 
 /// The entrants of one match.
@@ -29,8 +30,6 @@ impl TournamentTree {
 
     #[inline]
     pub fn set(&mut self, owner: usize, time: Ticks) {
-        // Unlike `f64::min`, this is one instruction.
-        let least = |a: f64, b: f64| if a < b { a } else { b };
         let owner_bits = self.times.len() as u64 - 1;
         self.times[owner] = time;
         let rounded = (time.min(i64::MAX as u64) as i64 as f64).to_bits() & !owner_bits;

@@ -11,9 +11,9 @@ use crate::sim::ticks::SlotId;
 /// Warps this close to their end, in blocks of cost 1, finish together in one event.
 const FINISHED: f32 = 2e-5;
 
-/// Unlike `f32::min`, this is one instruction.
+/// Unlike a float's `min`, this is one instruction.
 #[inline]
-pub fn least(a: f32, b: f32) -> f32 {
+pub fn least<T: PartialOrd>(a: T, b: T) -> T {
     if a < b { a } else { b }
 }
 

@@ -1,7 +1,7 @@
 //! What the advice cannot be sure of: a ranking that the timings leave open, and a loop's registers.
 
 use super::what_if::WhatIf;
-use crate::base::stats::median;
+use crate::base::stats::{mean, median};
 use crate::base::{Result, Time};
 use crate::experiment::{CaseOutcome, Freedom, Remedy, Scenario};
 use crate::fit::usual_cost;
@@ -110,9 +110,10 @@ fn logs(times: &[Time]) -> Vec<f64> {
 /// Zero if either varies too little to tell.
 fn correlation(one: &[f64], other: &[f64]) -> f64 {
     let count = one.len().min(other.len());
-    let mean = |values: &[f64]| values[..count].iter().sum::<f64>() / count as f64;
+    let (one, other) = (&one[..count], &other[..count]);
     let covariance = |a: &[f64], b: &[f64]| {
-        mean(&a.iter().zip(b).map(|(x, y)| (x - mean(a)) * (y - mean(b))).collect::<Vec<_>>())
+        let [of_a, of_b] = [a, b].map(|values| mean(values.iter().copied()));
+        mean(a.iter().zip(b).map(|(x, y)| (x - of_a) * (y - of_b)))
     };
     let spreads = [one, other].map(|values| covariance(values, values).sqrt());
     match spreads.iter().all(|&spread| spread > TELLING_SPREAD) {

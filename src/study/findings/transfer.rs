@@ -1,6 +1,7 @@
 //! How a transfer to another card does, beside taking the time to be the same.
 
 use crate::base::distinct;
+use crate::base::stats::mean;
 use crate::experiment::{Accuracy, CaseOutcome, error_pct, is_judged};
 
 use super::series::MOST_SENTENCES;
@@ -22,7 +23,7 @@ pub fn findings(cases: &[CaseOutcome]) -> Vec<String> {
 fn sentence(what: &str, cases: &[&CaseOutcome]) -> Option<String> {
     let Accuracy { points, mean_pct, inside_pct, .. } = Accuracy::of(cases.iter().copied())?;
     let same = cases.iter().filter_map(|case| error_pct(case.same_time_us?, case));
-    let same_pct = same.map(f64::abs).sum::<f64>() / points as f64;
+    let same_pct = mean(same.map(f64::abs));
     Some(format!(
         "The transfer of {what} misses {points} measurements by {mean_pct:.1} % on average, with \
          {inside_pct:.0} % inside the interval. Taking the same time misses by {same_pct:.1} %."

@@ -4,6 +4,7 @@ use std::f64::consts::FRAC_PI_2;
 
 use rayon::prelude::*;
 
+use crate::base::stats::mean;
 use crate::base::{Context, Error, Result, Time, distinct, mask_seed};
 use crate::device::Device;
 use crate::experiment::{Case, Experiment};
@@ -184,7 +185,7 @@ impl<'a> Target<'a> {
             refill: case.refill,
             kernel: &case.launches[0].kernel,
             parameters,
-            misfit: (squares.sum::<f64>() / self.timed.len() as f64).sqrt(),
+            misfit: mean(squares).sqrt(),
             is_contention_settled: self.settles_contention(),
         })
     }

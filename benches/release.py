@@ -90,7 +90,7 @@ class Jobs:
         ]
         start = time.process_time()
         for row, (costs, sharing) in zip(self.asked, arrays, strict=True):
-            model.predict(costs, sharing, kernel=row["kernel"], trials=1)
+            model.estimate(costs, sharing, kernel=row["kernel"])
         return (time.process_time() - start) / len(self.asked)
 
     def experiment(self, binary: Path) -> Callable[[], float]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import _advice, _native, _values
 from ._advice import Advice
 from ._errors import Error, InputError
-from ._progress import follow
+from ._progress import follow, warn
 from ._results import Prediction, Result
 from ._timings import Kernel, LaunchMode, Timer, Timing, in_memory
 from ._values import File, Path
@@ -66,6 +66,37 @@ class Model:
         """
         launch = self._launcher(kernel, timer, cluster, sms, repeat, launch_mode)(costs, sharing)
         return Prediction(self._answer([launch], device, _sampling(trials, seed, ())))
+
+    def estimate(
+        self,
+        costs: ArrayLike,
+        sharing: ArrayLike | None = None,
+        *,
+        kernel: Kernel | str | None = None,
+        timer: Timer | None = None,
+        cluster: int = 1,
+        sms: int | None = None,
+        repeat: int = 1,
+        launch_mode: LaunchMode = "stream",
+        seed: int = 1,
+    ) -> float:
+        """The predicted time in microseconds, with no interval: for a search over many launches.
+
+        It is the `predicted_us` of `predict` with `trials=1`, and comes several times sooner.
+        """
+        launch = self._launcher(kernel, timer, cluster, sms, repeat, launch_mode)(costs, sharing)
+        block = launch.kernel
+        asked = vars(launch) | {
+            "kernel": block.name,
+            "block": (_values.extent("threads", block.threads), block.registers, block.shared_bytes),
+            "costs": launch.costs.tobytes(),
+            "sharing": None if launch.sharing is None else launch.sharing.tobytes(),
+        }
+        _, seed, _ = _sampling(None, seed, ())
+        time_us, warnings = follow(_native.estimate, self._loaded, asked, seed)
+        for warning in warnings:
+            warn(warning)
+        return time_us
 
     def predict_many(
         self,

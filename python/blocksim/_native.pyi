@@ -31,6 +31,9 @@ def predict(listener: Listener, table: File, device: File, sampling: _Sampling) 
 def predict_with(
     listener: Listener, table: File, model: LoadedModel, device: File | None, sampling: _Sampling
 ) -> Answer: ...
+def estimate(
+    listener: Listener, model: LoadedModel, asked: dict[str, object], seed: int
+) -> tuple[float, list[str]]: ...
 def load_model(
     listener: Listener, model: File
 ) -> tuple[LoadedModel, str, str, list[tuple[str, Timer, list[_Block]]]]: ...

@@ -152,7 +152,10 @@ def counts(name: str, value: object, least: int = 0) -> NDArray[np.int64]:
 
 def costs(name: str, value: object) -> Doubles:
     """One number for each block of a grid, with x as the last axis."""
-    values = array(name, value)
+    return _checked_costs(name, array(name, value))
+
+
+def _checked_costs(name: str, values: Doubles) -> Doubles:
     if not 1 <= values.ndim <= 3 or values.size == 0:
         remedy = "give one number for each block, in up to three axes with x last"
         raise InputError(f"its shape is {values.shape}", remedy, [f"`{name}`"])
@@ -163,7 +166,7 @@ def costs(name: str, value: object) -> Doubles:
 
 def sharing(value: object, shape: tuple[int, ...]) -> Doubles:
     """The sharing of each block, from an array that has or broadcasts to the costs' shape."""
-    values = costs("sharing", np.atleast_1d(array("sharing", value)))
+    values = _checked_costs("sharing", np.atleast_1d(array("sharing", value)))
     remedy = "give how many blocks read the same data: 1 or more"
     _require("sharing", values, (values == 0) | (values >= 1), remedy)
     if values.size == math.prod(shape) and 1 in (values.ndim, len(shape)):

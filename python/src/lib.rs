@@ -5,6 +5,7 @@
 mod answer;
 mod arguments;
 mod errors;
+mod estimate;
 mod manifests;
 mod models;
 mod questions;
@@ -14,6 +15,8 @@ mod worker;
 mod _native {
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::estimate::estimate;
     #[pymodule_export]
     use crate::manifests::{advise, compare, measure, reproduce, run, score_advice};
     #[pymodule_export]

@@ -11,7 +11,7 @@ use crate::worker::follow;
 
 /// Kept by Python, since reading a model's text takes longer than a quick prediction.
 #[pyclass(frozen)]
-pub struct LoadedModel(Model);
+pub struct LoadedModel(pub Model);
 
 #[pyfunction]
 pub fn fit(

@@ -25,7 +25,7 @@ const PICKING_SHARE: f64 = 0.4;
 /// A sample lies near its optimum, so their simulations at full size are averaged. Chance matters
 /// too little for that in a row with more working blocks than this.
 const SAMPLE_CORRECTION: f64 = 0.5;
-const MANY_WORKING: u64 = 1000;
+const MANY_WORKING: u64 = 4000;
 
 pub struct Posterior<'a> {
     /// The most probable parameters.

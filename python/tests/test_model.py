@@ -48,6 +48,22 @@ def test_a_way_of_launching_reaches_the_table(
     assert row["predicted_us"] == model.predict(COSTS, **way).predicted_us
     assert row["predicted_us"] == model.predict_many([COSTS], **way).rows[0].predicted_us
     assert row["predicted_us"] != model.predict(COSTS).predicted_us
+    assert model.estimate(COSTS, **way) == model.predict(COSTS, trials=1, **way).predicted_us
+
+
+@pytest.mark.parametrize("costs", [COSTS, COSTS.T])
+def test_an_estimate_is_the_prediction_of_one_trial(model: Model, costs: Any) -> None:
+    for more in ({}, {"sharing": costs + 1}, {"sharing": 3}, {"timer": "events"}, {"seed": 5}):
+        assert model.estimate(costs, **more) == model.predict(costs, trials=1, **more).predicted_us
+
+
+def test_an_estimate_warns_and_refuses_as_a_prediction_does(model: Model) -> None:
+    with pytest.warns(blocksim.ResultWarning, match="far outside the timings"):
+        model.estimate(np.full(10, 1000))
+    with pytest.raises(blocksim.InputError, match=r"costs\[1\]"):
+        model.estimate([1, -1])
+    with pytest.raises(blocksim.InputError, match="cluster"):
+        model.estimate(np.ones(7), cluster=2)
 
 
 def test_half_the_sms_or_two_repeats_take_twice_as_long(model: Model) -> None:

@@ -12,7 +12,7 @@ const FEWEST_EVEN_ROWS: usize = 6;
 /// The steps before and after a full-size correction, where all rows are of equal blocks.
 const STEPS: [u32; 2] = [5, 4];
 /// With mixed rows: before each of two cuts, and after the correction.
-const MIXED_STEPS: [u32; 3] = [5, 2, 3];
+const MIXED_STEPS: [u32; 3] = [5, 2, 4];
 /// A search that is this far behind the best one is given up: at an early cut, and at the last.
 const HOPELESS_EARLY: f64 = 30.0;
 const HOPELESS: f64 = 20.0;

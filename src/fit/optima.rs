@@ -9,10 +9,11 @@ use super::solver::{Problem, Search};
 /// priors would draw all starts to one point.
 const EVEN_STEPS: u32 = 5;
 const FEWEST_EVEN_ROWS: usize = 6;
-/// The steps before and after a full-size correction, where all rows are of equal blocks.
-const STEPS: [u32; 2] = [5, 4];
-/// With mixed rows: before each of two cuts, and after the correction.
-const MIXED_STEPS: [u32; 3] = [5, 2, 4];
+/// The steps on all rows: at first, between the two cuts of a fit with mixed rows, and after the last
+/// full-size correction.
+const FIRST_STEPS: u32 = 5;
+const MIDDLE_STEPS: u32 = 2;
+const LAST_STEPS: u32 = 4;
 /// A search that is this far behind the best one is given up: at an early cut, and at the last.
 const HOPELESS_EARLY: f64 = 30.0;
 const HOPELESS: f64 = 20.0;
@@ -24,7 +25,7 @@ pub fn optima<'a>(problem: &'a Problem<'a>) -> (Vec<Search<'a>>, usize) {
     let starts = problem.space.starts().into_iter();
     let mut searches: Vec<_> = starts.map(|start| problem.search_from(start)).collect();
     let count = searches.len();
-    let last_steps = if problem.data.has_mixed() {
+    if problem.data.has_mixed() {
         // Rows of equal blocks are quick to simulate, and bring a search most of the way.
         if problem.data.working().filter(|row| !row.size.is_mixed).count() >= FEWEST_EVEN_ROWS {
             searches.par_iter_mut().for_each(|search| search.advance(EVEN_STEPS));
@@ -32,31 +33,29 @@ pub fn optima<'a>(problem: &'a Problem<'a>) -> (Vec<Search<'a>>, usize) {
         // Mixed rows take long and soon tell searches apart. Without them, early cuts lose optima.
         cut(&mut searches, f64::INFINITY, MEETING);
         searches.par_iter_mut().for_each(Search::add_mixed);
-        begin(&mut searches, MIXED_STEPS[0]);
+        begin(&mut searches);
         cut(&mut searches, HOPELESS_EARLY, MEETING);
-        searches.par_iter_mut().for_each(|search| search.advance(MIXED_STEPS[1]));
+        searches.par_iter_mut().for_each(|search| search.advance(MIDDLE_STEPS));
         cut(&mut searches, HOPELESS, MEETING);
-        MIXED_STEPS[2]
     } else {
-        begin(&mut searches, STEPS[0]);
+        begin(&mut searches);
         cut(&mut searches, HOPELESS, 0.0);
-        STEPS[1]
-    };
+    }
     searches.par_iter_mut().enumerate().for_each(|(index, search)| {
         search.scan();
         search.correct(count + index, 1.0, |_| true);
         search.forget_slopes();
-        search.advance(last_steps);
+        search.advance(LAST_STEPS);
     });
     (searches, 2 * count)
 }
 
 /// The first steps on all rows.
-fn begin(searches: &mut [Search<'_>], steps: u32) {
+fn begin(searches: &mut [Search<'_>]) {
     searches.par_iter_mut().enumerate().for_each(|(index, search)| {
         search.correct(index, 1.0, |row| row.is_worth_correcting());
         search.scan();
-        search.advance(steps);
+        search.advance(FIRST_STEPS);
     });
 }
 

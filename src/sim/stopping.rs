@@ -26,8 +26,8 @@ const TIGHT_ENOUGH: f64 = 0.002;
 const TIGHT_WITHIN_INTERVAL: f64 = 0.04;
 /// The same beside a fitted kernel's own error, for a trial of the usual cost. Both follow the root
 /// of the cost, which gives the least error for the time spent.
-const TIGHT_FOR_A_FIT: f64 = 0.009;
-const TIGHT_WITHIN_A_FITS_INTERVAL: f64 = 0.055;
+const TIGHT_FOR_A_FIT: f64 = 0.012;
+const TIGHT_WITHIN_A_FITS_INTERVAL: f64 = 0.07;
 const USUAL_COST: f64 = 10_000.0;
 /// The cost of setting a trial up and of a working block, where a skipping one costs 1.
 const SETUP_COST: f64 = 2000.0;
@@ -35,7 +35,7 @@ const WORKING_COST: f64 = 13.0;
 /// Two trials of a fitted kernel are enough if they agree this well, and its work would fill so many
 /// waves of its costliest block. Where the last blocks land then hardly matters. A mask that is drawn
 /// afresh needs more waves, since its costliest blocks move too.
-const PAIR_AGREEMENT: f64 = 0.02;
+const PAIR_AGREEMENT: f64 = 0.025;
 const STEADY_WAVES: f64 = 1.0;
 const STEADY_WAVES_OF_FRESH_MASKS: f64 = 2.5;
 /// Trials played at once, which bounds the memory that their results take.

@@ -87,7 +87,8 @@ pub fn calibrate(
 fn model_error(data: &FitData<'_>, posterior: &Posterior<'_>) -> f64 {
     let scatter: f64 = data.working().map(|row| row.scatter * row.scatter).sum();
     let is_assumed = data.device.timing.dispatch_ns.source == Source::Assumed;
-    let per_error = if data.has_mixed() { PER_MIXED_ERROR } else { PER_UNIFORM_ERROR };
+    let has_mixed = data.rows.iter().any(|row| row.size.is_mixed);
+    let per_error = if has_mixed { PER_MIXED_ERROR } else { PER_UNIFORM_ERROR };
     let errors = [
         BASE_ERROR,
         per_error * posterior.mode.likelihood().error,

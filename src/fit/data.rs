@@ -32,8 +32,6 @@ const MOST_ROWS: usize = 96;
 const SPREAD_PER_TRIAL: f64 = 0.012;
 const MOST_TRIALS: u32 = 9;
 const MOST_BLOCKS: u64 = 60_000;
-/// Rows of more blocks than this are simulated at full size only once for each start.
-const MANY_BLOCKS: u64 = 300_000;
 /// A launch's median cost is taken over this many of its runs at most.
 const MOST_RUNS: usize = 1 << 16;
 
@@ -145,11 +143,6 @@ impl Row<'_> {
         !self.size.is_mixed && self.launch.config == LaunchConfig::PLAIN
     }
 
-    /// Whether its correction changes along a search, and is quick to renew.
-    pub fn is_worth_correcting(&self) -> bool {
-        !self.is_regular() && self.size.blocks <= MANY_BLOCKS
-    }
-
     pub fn lines(&self) -> Vec<u64> {
         self.repeats.iter().filter_map(|seen| seen.line).collect()
     }
@@ -209,10 +202,6 @@ impl<'a> FitData<'a> {
         let rows = thinned(idle).chain(thinned(working)).map(row).collect::<Result<_>>()?;
         let first_warps = observations.first().map_or(1, |first| first.launch.block.warps());
         Ok(Self { device, seed, context, typical_cost, first_warps, rows })
-    }
-
-    pub fn has_mixed(&self) -> bool {
-        self.rows.iter().any(|row| row.size.is_mixed)
     }
 
     pub fn working(&self) -> impl Iterator<Item = &Row<'a>> + Clone {

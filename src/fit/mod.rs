@@ -16,7 +16,6 @@ pub mod least_squares;
 mod likelihood;
 mod next_launch;
 mod observation;
-mod optima;
 mod parameter;
 mod posterior;
 mod probes;

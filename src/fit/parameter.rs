@@ -46,12 +46,6 @@ impl Parameter {
     pub fn has_heavy_tails(self) -> bool {
         matches!(self, EventsFloor | KernelFloor | FavouredWarps)
     }
-
-    /// These describe a resource that blocks of equal cost load as heavily as any.
-    pub fn shows_on_equal_blocks(self) -> bool {
-        matches!(self, SchedulerLoad | SchedulerKnee | SmLoad | SmKnee)
-            || matches!(self, DramLoad | ChipKnee | Absorbed | AbsorbedShare | FixedTraffic)
-    }
 }
 
 pub const PARAMETERS: [Parameter; 26] = [

@@ -8,9 +8,8 @@ use crate::device::{Device, Mechanism};
 use crate::sim::{KernelParams, Placement, PreparedScene, Refill, launch_floor_us};
 use crate::workload::{Launch, Mask, Pattern, Run, Sharing};
 
-/// Blocks of unequal cost get about this many slots, on so many SMs at the least and at the most.
-const MIXED_SLOTS: u64 = 64;
-const MIXED_SMS: (u64, u64) = (2, 8);
+/// Blocks of unequal cost get this many SMs.
+const MIXED_SMS: u64 = 8;
 /// Longer grids are cut to this many waves, and their time is stretched.
 const MOST_WAVES: u64 = 5;
 const MOST_MIXED_WAVES: u64 = 6;
@@ -41,9 +40,8 @@ impl ReducedModel {
         let is_even = size.blocks.is_multiple_of(real_sms)
             || size.blocks <= real_sms
             || size.blocks > 8 * size.capacity;
-        let mixed_sms = (MIXED_SLOTS * real_sms / size.capacity).clamp(MIXED_SMS.0, MIXED_SMS.1);
         // Two SMs tell a half-filled last wave from a full one.
-        let sms = if size.is_mixed { mixed_sms } else { 2 - u64::from(is_even) }.min(real_sms);
+        let sms = if size.is_mixed { MIXED_SMS } else { 2 - u64::from(is_even) }.min(real_sms);
         let mut device = real.clone();
         device.sms = sms as u32;
         device.timing.sm_groups.value.clear();

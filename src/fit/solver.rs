@@ -20,11 +20,6 @@ const MIXED_STEP: f64 = 0.05;
 const STEP_SIGMAS: (f64, f64) = (0.3, 1.5);
 /// Mixed launches take long to simulate, so their slopes serve for this many steps.
 const SLOPE_LIFE: u32 = 3;
-/// Where there are mixed rows, a slope below this share of its row's noise is taken less often.
-const SLIGHT_SLOPE: f64 = 0.1;
-/// A resource that moves none of so many rows of equal blocks by this much limits no mixed row either.
-const TELLING_ROWS: usize = 6;
-const IDLE_SLOPE: f64 = 0.003;
 const FIRST_DAMPING: f64 = 3.0;
 /// How often a step is damped further before the search stops.
 const TRIES: u32 = 4;
@@ -253,18 +248,12 @@ impl<'a> Search<'a> {
         let Problem { data, space, .. } = self.problem;
         self.residuals.place(&self.params(), |row| row.size.is_mixed == of_mixed);
         let off_centre = self.off_centre(&self.point);
-        let takes_all = !data.has_mixed()
-            || if of_mixed { self.steps == 0 } else { self.steps.is_multiple_of(SLOPE_LIFE) };
         for (column, parameter) in PARAMETERS.into_iter().enumerate() {
-            let mut rows = self.rows_of(parameter, of_mixed);
-            if of_mixed && self.is_idle(parameter) {
-                rows.drain(..).for_each(|at| self.slopes[(at, column)] = 0.0);
-            }
-            let is_slight = |at: usize| {
-                self.slopes[(at, column)].abs() < SLIGHT_SLOPE * data.rows[at].noise_above
-            };
-            rows.retain(|&at| takes_all || !is_slight(at));
-            if rows.is_empty() || parameter == Parameter::Starvation {
+            let rows = data.rows.iter().enumerate();
+            let mut rows = rows
+                .filter(|(_, row)| row.size.is_mixed == of_mixed && space.bears_on(parameter, row))
+                .peekable();
+            if rows.peek().is_none() || parameter == Parameter::Starvation {
                 continue;
             }
             let (sigma, share) =
@@ -274,26 +263,10 @@ impl<'a> Search<'a> {
             let mut moved = self.point.clone();
             moved[column] += step;
             let params = space.params(&moved);
-            for at in rows {
+            for (at, _) in rows {
                 self.slopes[(at, column)] = self.residuals.change(at, &params) / step;
             }
         }
-    }
-
-    /// The positions of the mixed rows that `parameter` bears on, or of the others.
-    fn rows_of(&self, parameter: Parameter, mixed: bool) -> Vec<usize> {
-        let Problem { data, space, .. } = self.problem;
-        let is_wanted =
-            |row: &Row<'_>| row.size.is_mixed == mixed && space.bears_on(parameter, row);
-        (0..data.rows.len()).filter(|&at| is_wanted(&data.rows[at])).collect()
-    }
-
-    /// Whether `parameter` describes a resource that is far from limiting the kernel.
-    fn is_idle(&self, parameter: Parameter) -> bool {
-        let rows = self.rows_of(parameter, false);
-        parameter.shows_on_equal_blocks()
-            && rows.len() >= TELLING_ROWS
-            && rows.iter().all(|&at| self.slopes[(at, parameter as usize)].abs() < IDLE_SLOPE)
     }
 }
 

@@ -9,7 +9,7 @@ pub struct Crowd<const N: usize> {
     /// Oldest first, where 1 is unhindered.
     pub speed: [f32; N],
     pub slowness: [f32; N],
-    /// The summed speed of the real warps on one scheduler.
+    /// The sum of their speeds.
     pub throughput: f32,
     /// A skipping block's wait behind them all, as a share of the longest.
     pub starvation: f32,
@@ -24,15 +24,13 @@ impl<const N: usize> Crowd<N> {
     }
 
     fn of(warps: usize, tables: &SpeedTables, layout: &WarpLayout) -> Self {
-        let (depth, real) = (layout.depth, warps * layout.depth);
         let mut speed = [1.0; N];
         if layout.issue_load > 0.0 {
             for (rank, speed) in speed[..warps].iter_mut().enumerate() {
-                let own = (rank * depth..(rank + 1) * depth).map(|rank| tables.speed(rank, real));
-                *speed = own.sum::<f64>() as f32 / depth as f32;
+                *speed = tables.speed(rank, warps) as f32;
             }
         }
-        let (throughput, starvation) = (tables.throughput[real], tables.starvation[real]);
+        let (throughput, starvation) = (tables.throughput[warps], tables.starvation[warps]);
         let pace = Pace::new(throughput, starvation, 1.0, tables, layout);
         Self { speed, slowness: speed.map(f32::recip), throughput, starvation, pace }
     }

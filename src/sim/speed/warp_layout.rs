@@ -24,11 +24,8 @@ pub struct WarpLayout {
     /// Warps that always run alike are simulated once. Blocks of 4n warps load four schedulers
     /// alike, so one queue stands for all four; if schedulers are no limit, one warp for the block.
     pub(super) queues: usize,
-    /// A simulated warp stands for `depth` real ones on each of `width` schedulers. Two of one block
-    /// on one scheduler end almost together, so they run as one, at their mean speed.
+    /// The real warps that a simulated one stands for, and how many a block and a queue have.
     pub(super) width: u32,
-    pub(super) depth: usize,
-    /// The simulated warps that a block and a queue have.
     pub(super) block_warps: usize,
     pub(super) queue_room: usize,
     /// A simulated warp's share of all that the SM holds.
@@ -58,20 +55,17 @@ impl WarpLayout {
         let schedulers = pinned.max(arch.warps_per_sm.div_ceil(MOST_WARPS as u32));
         let (warps, issue_bound) = (block.warps(), demands.scheduler.load > 0.0);
         let width = if issue_bound { schedulers.min(1 << warps.trailing_zeros()) } else { warps };
-        let depth = if width == schedulers && warps.is_multiple_of(2 * width) { 2 } else { 1 };
-        let all_warps = arch.resident_blocks(block) * warps / (width * depth);
-        let room =
-            if issue_bound { arch.warps_per_sm.div_ceil(schedulers) / depth } else { all_warps };
+        let all_warps = arch.resident_blocks(block) * warps / width;
+        let room = if issue_bound { arch.warps_per_sm.div_ceil(schedulers) } else { all_warps };
         let sharers = if demands.sm_load_is_per_block { warps } else { 1 };
         let starves = f64::from(issue_bound && timing.has(Mechanism::Starvation));
         let longest_wait = (starves * LONGEST_WAIT_CYCLES * 1e6 / device.clock_mhz) as f32;
         Self {
             queues: if issue_bound { (schedulers / width) as usize } else { 1 },
             width,
-            depth: depth as usize,
-            block_warps: (warps / (width * depth)) as usize,
+            block_warps: (warps / width) as usize,
             queue_room: room.min(all_warps) as usize,
-            per_warp: (width * depth) as f32 / arch.warps_per_sm as f32,
+            per_warp: width as f32 / arch.warps_per_sm as f32,
             per_block: 1.0 / (arch.resident_blocks(block) * device.sms).max(1) as f32,
             per_tick: 1.0 / demands.unhindered.as_ps().max(1) as f32,
             issue_load: (demands.scheduler.load / f64::from(schedulers)) as f32,
@@ -92,7 +86,7 @@ impl WarpLayout {
         if sms >= device.sms as usize {
             return self;
         }
-        let warps = f64::from(self.width) * (self.depth * self.block_warps) as f64;
+        let warps = f64::from(self.width) * self.block_warps as f64;
         let narrowing = narrowing(device, sms, storing(device, demands, warps));
         let [chip_load, l2_load] = [self.chip_load, self.l2_load].map(|load| load * narrowing);
         Self { chip_load, l2_load, reach: narrowing.recip(), ..self }

@@ -17,6 +17,8 @@ const ALIKE: f64 = 1.25;
 /// A stretch's first chunk lets it settle. So many more are simulated, and then ever fewer.
 const MEASURED_CHUNKS: u64 = 3;
 const THINNING: u64 = 4;
+/// No more runs than this are kept, which take 16 MB.
+const MOST_KEPT: usize = 1 << 20;
 
 /// The end of a simulated chunk.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,14 +31,30 @@ pub struct Mark {
     pub skipped: Tally,
 }
 
-/// In launch order; none if nothing can be skipped. `load` is about in proportion to a chunk's time.
-pub fn marks(runs: impl Iterator<Item = Run>, wave: u64, load: impl Fn(Tally) -> f64) -> Vec<Mark> {
+pub struct SteadyWaves {
+    /// In launch order; none if nothing can be skipped.
+    pub marks: Vec<Mark>,
+    /// The grid with one run in place of each skipped chunk, unless that takes too many. Drawing a
+    /// random mask again would take a seventh of a trial.
+    pub runs: Option<Vec<Run>>,
+}
+
+/// `load` is about in proportion to a chunk's time.
+pub fn steady_waves(
+    runs: impl Iterator<Item = Run>,
+    wave: u64,
+    load: impl Fn(Tally) -> f64,
+) -> SteadyWaves {
     let (mut marks, mut stretch, mut at) = (Vec::new(), None::<Stretch>, 0);
-    let mut chunks = chunks(runs, wave).peekable();
-    while let Some(chunk) = chunks.next() {
+    let rest = Run { blocks: 0, cost: 0.0 };
+    let mut chunks = Chunks { runs, wave, rest, kept: Vec::new(), is_whole: true };
+    let (mut next, mut end) = (chunks.read(), 0);
+    while let Some(chunk) = next {
         at += chunk.blocks;
+        let start = std::mem::replace(&mut end, chunks.kept.len());
+        next = chunks.read();
         // The blocks that end the launch follow a simulated chunk.
-        let is_last = chunks.peek().is_none();
+        let is_last = next.is_none();
         let own = match &mut stretch {
             Some(own) if !is_last && are_alike(own.first, chunk) => own,
             _ => {
@@ -54,10 +72,14 @@ pub fn marks(runs: impl Iterator<Item = Run>, wave: u64, load: impl Fn(Tally) ->
         } else if let Some(last) = marks.last_mut() {
             own.skipped += load(chunk);
             last.skipped = last.skipped + chunk;
+            if chunks.is_whole {
+                chunks.kept.splice(start..end, [Run { blocks: chunk.blocks, cost: 1.0 }]);
+                end = start + 1;
+            }
         }
     }
     marks.truncate(marks.iter().rposition(|mark| mark.weight > 0.0).map_or(0, |last| last + 1));
-    marks
+    SteadyWaves { marks, runs: chunks.is_whole.then_some(chunks.kept) }
 }
 
 struct Stretch {
@@ -91,14 +113,34 @@ fn are_alike(one: Tally, other: Tally) -> bool {
     near(one_share, other_share) && near(one_cost, other_cost)
 }
 
-/// The blocks after the last whole chunk are left out.
-fn chunks(mut runs: impl Iterator<Item = Run>, wave: u64) -> impl Iterator<Item = Tally> {
-    let mut rest = Run { blocks: 0, cost: 0.0 };
-    std::iter::from_fn(move || {
+struct Chunks<I> {
+    runs: I,
+    wave: u64,
+    /// What the last chunk left of its last run.
+    rest: Run,
+    /// The runs read so far, cut at the ends of chunks, and whether none is missing.
+    kept: Vec<Run>,
+    is_whole: bool,
+}
+
+impl<I: Iterator<Item = Run>> Chunks<I> {
+    /// The blocks after the last whole chunk are kept, but make no chunk.
+    fn read(&mut self) -> Option<Tally> {
+        let Self { runs, rest, kept, is_whole, .. } = self;
+        let wave = self.wave;
         let (mut chunk, mut costliest, mut to_wave) = (Tally::default(), 0.0_f32, wave);
+        let mut keep = |run| match kept.len() < MOST_KEPT {
+            true => kept.push(run),
+            false => *is_whole = false,
+        };
+        let mut open = *rest;
         loop {
             if rest.blocks == 0 {
-                rest = runs.next()?;
+                if open.blocks > 0 {
+                    keep(open);
+                }
+                *rest = runs.next()?;
+                open = *rest;
             }
             let blocks = rest.blocks.min(if rest.works() { to_wave } else { ALL_WAVES * wave });
             let live = blocks * u64::from(rest.works());
@@ -110,11 +152,12 @@ fn chunks(mut runs: impl Iterator<Item = Run>, wave: u64) -> impl Iterator<Item 
             }
             let is_long = chunk.live >= WORKING_WAVES * wave || chunk.blocks >= ALL_WAVES * wave;
             if is_long && chunk.work >= OUTLASTING * f64::from(costliest) * wave as f64 {
+                keep(Run { blocks: open.blocks - rest.blocks, ..open });
                 return Some(chunk);
             }
             to_wave = if to_wave == 0 { wave } else { to_wave };
         }
-    })
+    }
 }
 
 #[cfg(test)]
@@ -122,7 +165,32 @@ mod tests {
     use super::*;
 
     fn marks_of(runs: &[(u64, f32)]) -> Vec<Mark> {
-        marks(runs.iter().map(|&(blocks, cost)| Run { blocks, cost }), 10, |chunk| chunk.work)
+        let runs = runs.iter().map(|&(blocks, cost)| Run { blocks, cost });
+        steady_waves(runs, 10, |chunk| chunk.work).marks
+    }
+
+    #[test]
+    fn the_kept_runs_give_every_simulated_block_its_cost() {
+        let runs = (0..5000).map(|at| Run { blocks: 1 + at % 7, cost: (at % 3) as f32 });
+        let costs = |runs: Vec<Run>| -> Vec<f32> {
+            runs.iter().flat_map(|run| vec![run.cost; run.blocks as usize]).collect()
+        };
+        let SteadyWaves { marks, runs: kept } = steady_waves(runs.clone(), 10, |chunk| chunk.work);
+        let [mut given, mut kept] = [runs.collect(), kept.unwrap()].map(costs);
+        assert_ne!(given, kept);
+        for mark in marks.iter().rev() {
+            let skipped = mark.at as usize..(mark.at + mark.skipped.blocks) as usize;
+            given.drain(skipped.clone());
+            kept.drain(skipped);
+        }
+        assert_eq!(given, kept);
+    }
+
+    #[test]
+    fn too_many_runs_are_not_kept() {
+        let short = (0..MOST_KEPT).map(|at| Run { blocks: 1, cost: (at % 2) as f32 });
+        let runs = [Run { blocks: 1, cost: 1e6 }].into_iter().chain(short);
+        assert!(steady_waves(runs, 10, |chunk| chunk.work).runs.is_none());
     }
 
     #[test]

@@ -41,7 +41,7 @@ impl<'a> Engine<'a> {
             launch.has_plain_skips &= !self.options.trace;
             match &self.replay {
                 Some(replay) => launch.unplaced = replay.slots(),
-                None => launch.waves = self.plan_wave_skipping(index, &launch, params),
+                None => launch.waves = self.plan_wave_skipping(index, &mut launch, params),
             }
             (self.spans[index].items, self.spans[index].skipped) = (launch.items, launch.items);
             self.running[index] = Some(launch);

@@ -1,8 +1,9 @@
 //! Skipping the steady waves that `steady_waves` picks. The engine's clock leaves their time out.
 
 use super::state::{Engine, Running, WaveSkipping};
+use crate::sim::dispatch::Supply;
 use crate::sim::params::{KernelParams, Work};
-use crate::sim::steady_waves::{Mark, marks};
+use crate::sim::steady_waves::{Mark, SteadyWaves, steady_waves};
 use crate::sim::ticks::Ticks;
 use crate::workload::{Schedule, Tally};
 
@@ -13,7 +14,7 @@ impl Engine<'_> {
     pub(super) fn plan_wave_skipping(
         &self,
         index: usize,
-        launch: &Running<'_>,
+        launch: &mut Running<'_>,
         params: &KernelParams,
     ) -> WaveSkipping {
         let plan = self.plan;
@@ -38,7 +39,10 @@ impl Engine<'_> {
                 + chunk.work * for_cost
         };
         let runs = plan.launches[index].launch.runs(plan.mask_seed(self.options.draw));
-        let mut marks = marks(runs, plan.capacity(index), slot_time);
+        let SteadyWaves { mut marks, runs } = steady_waves(runs, plan.capacity(index), slot_time);
+        if let Some(runs) = runs.filter(|_| !marks.is_empty()) {
+            launch.supply = Supply::new(Box::new(runs.into_iter()));
+        }
         marks.reverse();
         WaveSkipping { next: marks.last().map_or(u64::MAX, |mark| mark.at), marks, since: self.now }
     }

@@ -19,9 +19,7 @@ pub struct ChipClock {
     /// The share of the bandwidth in use, before `throttle`.
     pub utilisation: f64,
     /// What other kernels leave of `speed`.
-    throttle: f64,
-    /// The loads on DRAM and on L2 that `speed` was set for, and the two as one.
-    loads: [f64; 2],
+    pub throttle: f64,
     load: f64,
     /// Bandwidth time that the cache can still absorb.
     credit: f64,
@@ -42,7 +40,6 @@ impl ChipClock {
             slowness: 1.0,
             utilisation: 0.0,
             throttle: 1.0,
-            loads: [0.0; 2],
             load: 0.0,
             credit: absorbed_us.abs() * 1e6,
             absorbed_share,
@@ -62,29 +59,16 @@ impl ChipClock {
         if self.credit > 0.0 {
             self.credit -= elapsed as i64 as f64 * self.absorbing();
             if self.credit <= 0.0 {
-                self.set_speed(tables);
+                self.set_load(tables, self.load);
             }
         }
     }
 
-    /// Sets the speed for the SMs' joint `loads`, unless that would change it by at most `slack`.
-    #[inline(always)]
-    pub fn follow(&mut self, tables: &SpeedTables, loads: [f64; 2], slack: f64) {
-        let change = (loads[0] - self.loads[0]).abs() + (loads[1] - self.loads[1]).abs();
-        if change > slack && change > slack * self.load {
-            (self.loads, self.load) = (loads, soft_max(loads));
-            self.set_speed(tables);
-        }
-    }
-
-    pub fn throttle(&mut self, tables: &SpeedTables, throttle: f64) {
-        self.throttle = throttle;
-        self.set_speed(tables);
-    }
-
+    /// Sets the speed for the SMs' joint `load`.
     #[inline]
-    fn set_speed(&mut self, tables: &SpeedTables) {
-        let load = self.load * if self.credit > 0.0 { 1.0 - self.absorbed_share } else { 1.0 };
+    pub fn set_load(&mut self, tables: &SpeedTables, load: f64) {
+        self.load = load;
+        let load = if self.credit > 0.0 { load * (1.0 - self.absorbed_share) } else { load };
         let speed = f64::from(tables.chip.speed(load as f32));
         (self.speed, self.utilisation) = (speed * self.throttle, speed * load);
         self.slowness = 1.0 / self.speed;
@@ -114,14 +98,4 @@ impl ChipClock {
     fn absorbing(&self) -> f64 {
         self.utilisation * self.absorption
     }
-}
-
-/// The 4-norm: nearly the larger of the two.
-#[inline]
-fn soft_max([one, other]: [f64; 2]) -> f64 {
-    if other == 0.0 {
-        return one.max(0.0);
-    }
-    let [one, other] = [one * one, other * other];
-    (one * one + other * other).sqrt().sqrt()
 }

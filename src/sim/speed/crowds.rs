@@ -30,7 +30,7 @@ impl<const N: usize> Crowd<N> {
                 *speed = tables.speed(rank, warps) as f32;
             }
         }
-        let (throughput, starvation) = (tables.throughput[warps], tables.starvation[warps]);
+        let (throughput, starvation) = (tables.throughput[warps] as f32, tables.starvation[warps]);
         let pace = Pace::new(throughput, starvation, 1.0, tables, layout);
         Self { speed, slowness: speed.map(f32::recip), throughput, starvation, pace }
     }

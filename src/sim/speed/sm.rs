@@ -178,7 +178,7 @@ impl<const QUEUES: usize, const N: usize> Sm<QUEUES, N> {
     #[inline(always)]
     pub fn release(&mut self, now: Ticks, ended: &mut Vec<SlotId>) {
         while let Some(at) = self.starved.iter().position(|starved| starved.deadline <= now) {
-            ended.push(self.starved.swap_remove(at).slot);
+            ended.push(self.starved.remove(at).slot);
         }
     }
 }

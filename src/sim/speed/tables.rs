@@ -44,7 +44,7 @@ pub struct SpeedTables {
     /// By rank: a warp's speed on a scheduler that has more warps than it favours.
     by_age: [f64; MOST_WARPS],
     /// By the number of warps: the sum of their speeds.
-    pub(super) throughput: [f32; MOST_WARPS + 1],
+    pub(super) throughput: [f64; MOST_WARPS + 1],
     /// By the number of older warps: a skipping block's wait, as a share of the longest.
     pub(super) starvation: [f32; MOST_WARPS + 1],
     cached: OnceLock<Box<Self>>,
@@ -78,7 +78,7 @@ impl SpeedTables {
             sm: Curve::new(demands.sm),
             chip: Curve::new(demands.chip),
             by_age,
-            throughput: throughput.map(|total| total as f32),
+            throughput,
             starvation: std::array::from_fn(|older| {
                 let excess = 1.0 - STARVING_LOAD / (older as f64 * issue.load);
                 (demands.starvation * excess.max(0.0)) as f32
@@ -89,7 +89,7 @@ impl SpeedTables {
 
     /// The speed of the warp with `rank` older ones among a scheduler's `warps`; 1 is unhindered.
     pub(super) fn speed(&self, rank: usize, warps: usize) -> f64 {
-        let equal = f64::from(self.throughput[warps]) / warps as f64;
+        let equal = self.throughput[warps] / warps as f64;
         let by_age =
             if (warps as f64) < self.demands.favoured_warps { equal } else { self.by_age[rank] };
         equal + self.demands.oldest_first * (by_age - equal)

@@ -4,17 +4,12 @@ use super::demand::Demands;
 use super::ports::{narrowing, storing};
 use crate::base::BlockShape;
 use crate::device::{Device, Mechanism};
-use crate::sim::ticks::Ticks;
 
 /// What a skipping block's wait behind older warps tends to as they grow many (70 µs). Fitted on an
 /// H100, where traces show 15 to over 100 µs; assumed for other devices.
 const LONGEST_WAIT_CYCLES: f64 = 140_000.0;
 /// Waits below this share of the longest are not worth an event.
 const NEGLIGIBLE_WAIT: f32 = 0.001;
-/// The chip's speed is set anew only once its load has moved by this share, or before a wait of that
-/// share of a loop. Every block's start and end moves it a little.
-const LOAD_SLACK: f64 = 0.005;
-const LONG_WAIT: f64 = 1.0 / 32.0;
 /// The most warps in one queue.
 pub const MOST_WARPS: usize = 64;
 pub const MOST_QUEUES: usize = 4;
@@ -41,8 +36,6 @@ pub struct WarpLayout {
     pub(super) l2_load: f64,
     /// The share of the chip's bandwidth that the launch's SMs can draw. The two loads are on that.
     pub(super) reach: f64,
-    pub(super) load_slack: f64,
-    pub(super) long_wait: Ticks,
     pub(super) longest_wait: f32,
     pub(super) shortest_wait: f32,
 }
@@ -73,9 +66,6 @@ impl WarpLayout {
             chip_load: demands.chip.load * sm_weight,
             l2_load: demands.l2_load * sm_weight,
             reach: 1.0,
-            // A few SMs stand for many in a fit, whose slopes must be smooth.
-            load_slack: if sm_weight > 1.0 { 0.0 } else { LOAD_SLACK },
-            long_wait: demands.unhindered.scaled(LONG_WAIT).as_ps(),
             longest_wait,
             shortest_wait: (longest_wait * NEGLIGIBLE_WAIT).max(1.0),
         }

@@ -169,8 +169,7 @@ impl<'a, const QUEUES: usize, const N: usize> WorkingBlocks<'a, QUEUES, N> {
     /// Slows the launch on one SM, and on the whole chip, to leave others their share.
     pub(super) fn throttle(&mut self, now: Ticks, sm: usize, on_sm: f64, on_chip: f64) {
         self.advance(now, sm);
-        self.sms[sm].throttle = on_sm as f32;
-        self.chip.throttle(self.tables, on_chip);
+        (self.sms[sm].throttle, self.chip.throttle) = (on_sm as f32, on_chip);
         self.set_speeds(sm);
         self.plan(sm);
     }
@@ -193,16 +192,24 @@ impl<'a, const QUEUES: usize, const N: usize> WorkingBlocks<'a, QUEUES, N> {
             traffic.rate = throughput * traffic.intensities / f64::from(traffic.blocks.max(1));
             self.throughput += throughput - before.0;
             self.traffic_rate += traffic.rate - before.1;
+            let dram = self.traffic_rate * self.layout.chip_load;
+            self.chip.set_load(self.tables, soft_max(dram, self.throughput * self.layout.l2_load));
         }
     }
 
     #[inline(always)]
     fn plan(&mut self, sm: usize) {
         self.deadlines.set(sm, self.sms[sm].deadline());
-        let (first, layout) = (self.deadlines.first().0, &self.layout);
-        let loads = [self.traffic_rate * layout.chip_load, self.throughput * layout.l2_load];
-        let is_far = first.saturating_sub(self.chip.now) > layout.long_wait;
-        self.chip.follow(self.tables, loads, if is_far { 0.0 } else { layout.load_slack });
-        self.next = self.chip.next_event(first);
+        self.next = self.chip.next_event(self.deadlines.first().0);
     }
+}
+
+/// The 4-norm: nearly the larger of the two.
+#[inline]
+fn soft_max(one: f64, other: f64) -> f64 {
+    if other == 0.0 {
+        return one.max(0.0);
+    }
+    let [one, other] = [one * one, other * other];
+    (one * one + other * other).sqrt().sqrt()
 }

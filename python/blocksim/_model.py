@@ -88,7 +88,11 @@ class Model:
         block = launch.kernel
         asked = vars(launch) | {
             "kernel": block.name,
-            "block": (_values.extent("threads", block.threads), block.registers, block.shared_bytes),
+            "block": (
+                _values.extent("threads", block.threads),
+                block.registers,
+                block.shared_bytes,
+            ),
             "costs": launch.costs.tobytes(),
             "sharing": None if launch.sharing is None else launch.sharing.tobytes(),
         }

@@ -145,12 +145,8 @@ impl<const QUEUES: usize, const N: usize> Sm<QUEUES, N> {
         Stall { older, ticks: longest * starvation(older, crowds) }
     }
 
-    /// Says when the wait will be over.
-    #[inline(always)]
-    pub fn starve(&mut self, now: Ticks, slot: SlotId, behind: Stall, checks: f32) -> Ticks {
-        let deadline = after(now, behind.ticks * checks);
-        self.starved.push(Starved { slot, behind, deadline });
-        deadline
+    pub fn starve(&mut self, now: Ticks, slot: SlotId, behind: Stall, checks: f32) {
+        self.starved.push(Starved { slot, behind, deadline: after(now, behind.ticks * checks) });
     }
 
     /// Older warps have ended, so what is left of each wait shrinks.

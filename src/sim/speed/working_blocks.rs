@@ -113,9 +113,8 @@ impl<'a, const QUEUES: usize, const N: usize> WorkingBlocks<'a, QUEUES, N> {
     /// Holds a skipping block until it has been issued for each of its `checks`.
     pub fn starve(&mut self, now: Ticks, sm: usize, slot: SlotId, behind: Stall, checks: f32) {
         self.chip.advance(now, self.tables);
-        if self.sms[sm].starve(self.chip.now, slot, behind, checks) < self.sms[sm].work_deadline {
-            self.plan(sm);
-        }
+        self.sms[sm].starve(self.chip.now, slot, behind, checks);
+        self.plan(sm);
     }
 
     /// Handles the event at `next`: adds the blocks that end to `ended`, and names their SM.

@@ -16,7 +16,7 @@ const OUTLASTING: f64 = 2.0;
 const ALIKE: f64 = 1.25;
 /// A stretch's first chunk lets it settle. So many more are simulated, and then ever fewer.
 const MEASURED_CHUNKS: u64 = 3;
-const THINNING: u64 = 16;
+const THINNING: u64 = 4;
 /// No more runs than this are kept, which take 16 MB.
 const MOST_KEPT: usize = 1 << 20;
 

@@ -15,7 +15,7 @@ use super::space::Point;
 use crate::base::generator;
 
 /// The upper half of a standard normal distribution, in four equally likely parts. With their
-/// mirror images they give eight samples: a power of two, as most counts of trials are.
+/// mirror images they give eight samples: a power of two, as trials come in powers of two.
 const DRAWS: [f64; 4] = [0.157, 0.489, 0.887, 1.534];
 /// The steps of a search on the rows of equal blocks alone. With fewer such rows than this, the
 /// priors would draw all starts to one point.

@@ -7,7 +7,7 @@ use super::prepared::PreparedScene;
 use crate::base::Time;
 use crate::base::stats::{mean, quantile};
 
-/// Adaptive trials grow from the least until the median is settled, they are enough, or they have
+/// Adaptive trials double from the least until the median is settled, they are enough, or they have
 /// simulated enough blocks one by one.
 const LEAST_TRIALS: u32 = 16;
 const ENOUGH_TRIALS: u32 = 128;
@@ -24,22 +24,35 @@ const MOST_EFFORT: u64 = 20_000_000;
 /// The median is settled once it is known this well: as a share of it, or of the interval's width.
 const TIGHT_ENOUGH: f64 = 0.002;
 const TIGHT_WITHIN_INTERVAL: f64 = 0.04;
-/// The same beside a fitted kernel's own error, for a trial of the usual cost. Both follow the root
-/// of the cost, which gives the least error for the time spent.
-const TIGHT_FOR_A_FIT: f64 = 0.012;
-const TIGHT_WITHIN_A_FITS_INTERVAL: f64 = 0.07;
+/// The cost of a trial for which a [`FitTolerance`] is stated.
 const USUAL_COST: f64 = 10_000.0;
 /// The cost of setting a trial up and of a working block, where a skipping one costs 1.
 const SETUP_COST: f64 = 2000.0;
 const WORKING_COST: f64 = 13.0;
-/// Two trials of a fitted kernel are enough if they agree this well, and its work would fill so many
-/// waves of its costliest block. Where the last blocks land then hardly matters. A mask that is drawn
-/// afresh needs more waves, since its costliest blocks move too.
-const PAIR_AGREEMENT: f64 = 0.025;
-const STEADY_WAVES: f64 = 1.0;
-const STEADY_WAVES_OF_FRESH_MASKS: f64 = 2.5;
 /// Trials played at once, which bounds the memory that their results take.
 const BATCH: u32 = 256;
+
+/// How well a median must be known beside a fitted kernel's own error.
+#[derive(Clone, Copy)]
+struct FitTolerance {
+    /// As a share of the median, or of the interval's width. Both follow the root of a trial's cost,
+    /// which gives the least error for the time spent.
+    of_median: f64,
+    of_interval: f64,
+    /// Two trials are enough if they agree this well, and the work would fill so many waves of its
+    /// costliest block. Where the last blocks land then hardly matters.
+    pair_agreement: f64,
+    steady_waves: f64,
+}
+
+const USUAL: FitTolerance =
+    FitTolerance { of_median: 0.009, of_interval: 0.055, pair_agreement: 0.02, steady_waves: 2.5 };
+/// A pinned mask of unequal costs leaves less to chance: its costliest blocks keep their places, and
+/// its runtime does not jump by whole waves.
+const PINNED_UNEQUAL: FitTolerance =
+    FitTolerance { of_median: 0.012, of_interval: 0.07, pair_agreement: 0.025, steady_waves: 1.0 };
+/// Costs are unequal if their mean is below this share of the greatest.
+const UNEQUAL_BELOW: f64 = 0.9;
 
 /// The trials so far.
 pub struct Sampled<'a> {
@@ -57,25 +70,30 @@ pub struct Sampled<'a> {
 pub struct TrialShape {
     /// The time that it takes to simulate, in skipping blocks.
     cost: f64,
-    /// Whether each launch's work would fill enough waves of its costliest block.
-    is_steady: bool,
+    /// The fewest waves of its costliest block that a launch's work would fill.
+    waves: f64,
+    /// Whether every launch has a pinned mask of unequal costs.
+    is_pinned_unequal: bool,
 }
 
 impl TrialShape {
     pub fn of(trial: &Trial, plan: &PreparedScene<'_>) -> Self {
-        let (mut items, mut skipped, mut is_steady) = (0.0, 0.0, true);
+        let (mut items, mut skipped, mut waves) = (0.0, 0.0, f64::INFINITY);
+        let mut is_pinned_unequal = true;
         for (span, launch) in trial.launches.iter().zip(plan.given()) {
             (items, skipped) = (items + span.items as f64, skipped + span.skipped as f64);
-            let waves = if launch.launch.mask.varies() {
-                STEADY_WAVES_OF_FRESH_MASKS
-            } else {
-                STEADY_WAVES
-            };
-            is_steady &=
-                f64::from(span.work) >= waves * f64::from(span.costliest) * launch.capacity as f64;
+            let in_costliest = f64::from(span.work / span.costliest);
+            // `min` passes over the NaN of a launch without work.
+            waves = waves.min(in_costliest / launch.capacity as f64);
+            is_pinned_unequal &=
+                !launch.launch.mask.varies() && in_costliest < UNEQUAL_BELOW * span.worked as f64;
         }
         let each = WORKING_COST - (WORKING_COST - 1.0) * skipped / items.max(1.0);
-        Self { cost: SETUP_COST + trial.effort as f64 * each, is_steady }
+        Self { cost: SETUP_COST + trial.effort as f64 * each, waves, is_pinned_unequal }
+    }
+
+    fn fit_tolerance(self) -> FitTolerance {
+        if self.is_pinned_unequal { PINNED_UNEQUAL } else { USUAL }
     }
 }
 
@@ -94,10 +112,6 @@ impl StoppingRule {
     pub fn next_count(self, done: u32) -> u32 {
         match self {
             Self::Exactly(trials) => trials.clamp(1, done + BATCH),
-            // A fitted kernel seldom needs many, so it stops at 6 and at 12 too.
-            Self::Adaptive { samples: 2.. } if (FEW_TRIALS..LEAST_TRIALS).contains(&done) => {
-                done + (1 << done.ilog2()) / 2
-            }
             Self::Adaptive { .. } => (2 * done).clamp(2, done + BATCH),
         }
     }
@@ -163,13 +177,14 @@ impl Sampled<'_> {
         if samples == 1 {
             return TIGHT_ENOUGH.max(width * TIGHT_WITHIN_INTERVAL);
         }
-        TIGHT_FOR_A_FIT.max(width * TIGHT_WITHIN_A_FITS_INTERVAL)
-            * (self.shape.cost / USUAL_COST).sqrt()
+        let FitTolerance { of_median, of_interval, .. } = self.shape.fit_tolerance();
+        of_median.max(width * of_interval) * (self.shape.cost / USUAL_COST).sqrt()
     }
 
     fn is_steady_pair(&self) -> bool {
         let [least, most] = self.sorted else { return false };
-        self.shape.is_steady && most.ratio(*least) <= 1.0 + PAIR_AGREEMENT
+        let FitTolerance { pair_agreement, steady_waves, .. } = self.shape.fit_tolerance();
+        self.shape.waves >= steady_waves && most.ratio(*least) <= 1.0 + pair_agreement
     }
 }
 
@@ -178,7 +193,7 @@ mod tests {
     use super::*;
 
     /// Of the usual cost, and with its runtime set by a few long blocks.
-    const SHAPE: TrialShape = TrialShape { cost: USUAL_COST, is_steady: false };
+    const SHAPE: TrialShape = TrialShape { cost: USUAL_COST, waves: 1.0, is_pinned_unequal: false };
 
     /// The trials that `rule` takes, if they spread evenly from 100 µs over `spread_us`.
     fn taken(rule: StoppingRule, spread_us: f64, effort_each: u64) -> u32 {
@@ -242,15 +257,28 @@ mod tests {
 
     #[test]
     fn two_trials_do_only_for_many_waves_of_a_fitted_kernel_and_only_if_they_agree() {
-        let stops = |samples, is_steady, second_us| {
+        let stops = |samples, waves, second_us| {
             let (times, shape) =
-                ([100.0, second_us].map(Time::from_us), TrialShape { is_steady, ..SHAPE });
+                ([100.0, second_us].map(Time::from_us), TrialShape { waves, ..SHAPE });
             let interval = (times[0], times[1]);
             let so_far = Sampled { times: &times, sorted: &times, interval, effort: 0, shape };
             StoppingRule::Adaptive { samples }.stops(&so_far)
         };
-        assert!(stops(8, true, 101.0));
-        assert!(!stops(8, true, 103.0) && !stops(8, false, 101.0) && !stops(1, true, 101.0));
+        assert!(stops(8, 3.0, 101.0));
+        assert!(!stops(8, 3.0, 103.0) && !stops(8, 2.0, 101.0) && !stops(1, 3.0, 101.0));
+    }
+
+    #[test]
+    fn a_pinned_mask_of_unequal_costs_needs_only_one_wave_for_two_trials() {
+        let stops = |waves, is_pinned_unequal| {
+            let times = [100.0, 101.0].map(Time::from_us);
+            let (interval, shape) =
+                ((times[0], times[1]), TrialShape { waves, is_pinned_unequal, ..SHAPE });
+            let so_far = Sampled { times: &times, sorted: &times, interval, effort: 0, shape };
+            StoppingRule::Adaptive { samples: 8 }.stops(&so_far)
+        };
+        assert!(stops(1.2, true));
+        assert!(!stops(1.2, false) && !stops(0.8, true));
     }
 
     #[test]

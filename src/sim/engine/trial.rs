@@ -46,7 +46,8 @@ pub struct Span {
     /// In one repeat.
     pub items: u64,
     pub skipped: u64,
-    /// The sum and the largest of the costs of its simulated blocks.
+    /// The number of its simulated blocks that worked, and the sum and the largest of their costs.
+    pub worked: u64,
     pub work: f32,
     pub costliest: f32,
 }
@@ -59,6 +60,7 @@ impl Span {
         waited: None,
         items: 0,
         skipped: 0,
+        worked: 0,
         work: 0.0,
         costliest: 0.0,
     };

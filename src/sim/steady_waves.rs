@@ -14,8 +14,7 @@ const MOST_WAVES: u64 = 512;
 const OUTLASTING: f64 = 2.0;
 /// Chunks are alike if their share of working blocks, and their mean cost, differ by less than this.
 const ALIKE: f64 = 1.25;
-/// A stretch's first chunk lets it settle. So many more are simulated, and then ever fewer.
-const MEASURED_CHUNKS: u64 = 3;
+/// A stretch's first chunk lets it settle. The next is simulated, then ever fewer, and its last.
 const THINNING: u64 = 4;
 /// No more runs than this are kept, which take 16 MB.
 const MOST_KEPT: usize = 1 << 20;
@@ -29,6 +28,12 @@ pub struct Mark {
     pub weight: f64,
     /// The blocks after it that are skipped.
     pub skipped: Tally,
+}
+
+impl Mark {
+    fn before(at: u64) -> Self {
+        Self { at, weight: 0.0, skipped: Tally::default() }
+    }
 }
 
 pub struct SteadyWaves {
@@ -53,22 +58,20 @@ pub fn steady_waves(
         at += chunk.blocks;
         let start = std::mem::replace(&mut end, chunks.kept.len());
         next = chunks.read();
-        // The blocks that end the launch follow a simulated chunk.
-        let is_last = next.is_none();
-        let own = match &mut stretch {
-            Some(own) if !is_last && are_alike(own.first, chunk) => own,
-            _ => {
-                stretch.take().inspect(|done| done.weigh(&mut marks));
-                marks.push(Mark { at, weight: 0.0, skipped: Tally::default() });
-                stretch = Some(Stretch::new(chunk, marks.len()));
-                continue;
-            }
+        let Some(own) = stretch.as_mut().filter(|own| are_alike(own.first, chunk)) else {
+            marks.push(Mark::before(at));
+            stretch = Some(Stretch::new(chunk, marks.len()));
+            continue;
         };
         own.chunks += 1;
-        if own.chunks <= MEASURED_CHUNKS || own.chunks == own.next_sample {
-            own.next_sample *= if own.chunks > MEASURED_CHUNKS { THINNING } else { 1 };
+        let is_last = next.is_none_or(|next| !are_alike(own.first, next));
+        if is_last || own.chunks == own.next_sample {
+            own.next_sample *= THINNING;
             own.simulated += load(chunk);
-            marks.push(Mark { at, weight: 0.0, skipped: Tally::default() });
+            marks.push(Mark::before(at));
+            if is_last {
+                own.weigh(&mut marks);
+            }
         } else if let Some(last) = marks.last_mut() {
             own.skipped += load(chunk);
             last.skipped = last.skipped + chunk;
@@ -96,8 +99,7 @@ struct Stretch {
 
 impl Stretch {
     fn new(first: Tally, marks_from: usize) -> Self {
-        let next_sample = THINNING * (MEASURED_CHUNKS + 1);
-        Self { first, marks_from, chunks: 0, next_sample, simulated: 0.0, skipped: 0.0 }
+        Self { first, marks_from, chunks: 0, next_sample: 1, simulated: 0.0, skipped: 0.0 }
     }
 
     fn weigh(&self, marks: &mut [Mark]) {
@@ -200,6 +202,14 @@ mod tests {
         assert!(skipped > 79_000 && skipped.is_multiple_of(10), "{skipped}");
         let weighed: f64 = marks.iter().map(|mark| 80.0 * mark.weight).sum();
         assert!((weighed - skipped as f64).abs() < 1e-6);
+    }
+
+    #[test]
+    fn each_stretch_is_sampled_ever_less_often_and_at_its_end() {
+        let chunk = 10 * WORKING_WAVES;
+        let marks = marks_of(&[(30 * chunk, 1.0), (10 * chunk + 5, 2.0)]);
+        let simulated: Vec<_> = marks.iter().map(|mark| mark.at / chunk).collect();
+        assert_eq!(simulated, [1, 2, 5, 17, 30, 31, 32, 35, 40]);
     }
 
     #[test]

@@ -29,7 +29,9 @@ impl Layout {
 
         // One SM of every TPC comes before the second of any.
         let mut ties: Vec<u16> = (0..device.sms as u16).collect();
-        ties.sort_by_key(|sm| (!leaders.contains(sm), u32::from(*sm) % device.arch.sms_per_tpc));
+        ties.sort_by_cached_key(|sm| {
+            (!leaders.contains(sm), u32::from(*sm) % device.arch.sms_per_tpc)
+        });
 
         // Seen on an H100; assumed for the other generations whose TPCs have two SMs.
         let paired = device.arch.sms_per_tpc == 2 && device.capability.major >= 6;

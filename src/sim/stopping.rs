@@ -255,14 +255,18 @@ mod tests {
         assert!(!stops(&by_chance));
     }
 
+    /// Whether two trials do, if the first takes 100 µs.
+    fn stops_at_two(samples: usize, shape: TrialShape, second_us: f64) -> bool {
+        let times = [100.0, second_us].map(Time::from_us);
+        let interval = (times[0], times[1]);
+        let so_far = Sampled { times: &times, sorted: &times, interval, effort: 0, shape };
+        StoppingRule::Adaptive { samples }.stops(&so_far)
+    }
+
     #[test]
     fn two_trials_do_only_for_many_waves_of_a_fitted_kernel_and_only_if_they_agree() {
         let stops = |samples, waves, second_us| {
-            let (times, shape) =
-                ([100.0, second_us].map(Time::from_us), TrialShape { waves, ..SHAPE });
-            let interval = (times[0], times[1]);
-            let so_far = Sampled { times: &times, sorted: &times, interval, effort: 0, shape };
-            StoppingRule::Adaptive { samples }.stops(&so_far)
+            stops_at_two(samples, TrialShape { waves, ..SHAPE }, second_us)
         };
         assert!(stops(8, 3.0, 101.0));
         assert!(!stops(8, 3.0, 103.0) && !stops(8, 2.0, 101.0) && !stops(1, 3.0, 101.0));
@@ -271,11 +275,7 @@ mod tests {
     #[test]
     fn a_pinned_mask_of_unequal_costs_needs_only_one_wave_for_two_trials() {
         let stops = |waves, is_pinned_unequal| {
-            let times = [100.0, 101.0].map(Time::from_us);
-            let (interval, shape) =
-                ((times[0], times[1]), TrialShape { waves, is_pinned_unequal, ..SHAPE });
-            let so_far = Sampled { times: &times, sorted: &times, interval, effort: 0, shape };
-            StoppingRule::Adaptive { samples: 8 }.stops(&so_far)
+            stops_at_two(8, TrialShape { waves, is_pinned_unequal, ..SHAPE }, 101.0)
         };
         assert!(stops(1.2, true));
         assert!(!stops(1.2, false) && !stops(0.8, true));

@@ -16,6 +16,8 @@ const OUTLASTING: f64 = 2.0;
 const ALIKE: f64 = 1.25;
 /// A stretch's first chunk lets it settle. The next is simulated, then ever fewer, and its last.
 const THINNING: u64 = 4;
+/// A grid that has fewer chunks to simulate is too short to gain much, and is simulated whole.
+const FEWEST_SIMULATED: usize = 4;
 /// No more runs than this are kept, which take 16 MB.
 const MOST_KEPT: usize = 1 << 20;
 
@@ -81,6 +83,9 @@ pub fn steady_waves(
             }
         }
     }
+    if marks.len() < FEWEST_SIMULATED {
+        marks.clear();
+    }
     marks.truncate(marks.iter().rposition(|mark| mark.weight > 0.0).map_or(0, |last| last + 1));
     SteadyWaves { marks, runs: chunks.is_whole.then_some(chunks.kept) }
 }
@@ -126,7 +131,7 @@ struct Chunks<I> {
 }
 
 impl<I: Iterator<Item = Run>> Chunks<I> {
-    /// The blocks after the last whole chunk are kept, but make no chunk.
+    /// A chunk's time ends when the next block starts, so the last blocks make no chunk. They are kept.
     fn read(&mut self) -> Option<Tally> {
         let Self { runs, rest, kept, is_whole, .. } = self;
         let wave = self.wave;
@@ -155,6 +160,9 @@ impl<I: Iterator<Item = Run>> Chunks<I> {
             let is_long = chunk.live >= WORKING_WAVES * wave || chunk.blocks >= ALL_WAVES * wave;
             if is_long && chunk.work >= OUTLASTING * f64::from(costliest) * wave as f64 {
                 keep(Run { blocks: open.blocks - rest.blocks, ..open });
+                if rest.blocks == 0 {
+                    *rest = runs.next()?;
+                }
                 return Some(chunk);
             }
             to_wave = if to_wave == 0 { wave } else { to_wave };
@@ -210,6 +218,14 @@ mod tests {
         let marks = marks_of(&[(30 * chunk, 1.0), (10 * chunk + 5, 2.0)]);
         let simulated: Vec<_> = marks.iter().map(|mark| mark.at / chunk).collect();
         assert_eq!(simulated, [1, 2, 5, 17, 30, 31, 32, 35, 40]);
+    }
+
+    #[test]
+    fn a_block_follows_every_mark_wherever_the_grid_ends() {
+        for blocks in 4000..4100 {
+            let marks = marks_of(&[(blocks, 1.0)]);
+            assert!(marks.last().is_some_and(|last| last.at < blocks), "{blocks}");
+        }
     }
 
     #[test]

@@ -133,39 +133,40 @@ struct Chunks<I> {
 impl<I: Iterator<Item = Run>> Chunks<I> {
     /// A chunk's time ends when the next block starts, so the last blocks make no chunk. They are kept.
     fn read(&mut self) -> Option<Tally> {
-        let Self { runs, rest, kept, is_whole, .. } = self;
-        let wave = self.wave;
+        let (wave, mut rest) = (self.wave, self.rest);
         let (mut chunk, mut costliest, mut to_wave) = (Tally::default(), 0.0_f32, wave);
-        let mut keep = |run| match kept.len() < MOST_KEPT {
-            true => kept.push(run),
-            false => *is_whole = false,
-        };
-        let mut open = *rest;
+        let mut open = rest;
         loop {
             if rest.blocks == 0 {
-                if open.blocks > 0 {
-                    keep(open);
-                }
-                *rest = runs.next()?;
-                open = *rest;
+                self.keep(open);
+                rest = self.runs.next()?;
+                open = rest;
             }
             let blocks = rest.blocks.min(if rest.works() { to_wave } else { ALL_WAVES * wave });
-            let live = blocks * u64::from(rest.works());
-            chunk = chunk + Tally { blocks, live, work: live as f64 * f64::from(rest.cost) };
-            (rest.blocks, to_wave) = (rest.blocks - blocks, to_wave - live);
-            costliest = costliest.max(rest.cost);
+            (rest.blocks, chunk.blocks) = (rest.blocks - blocks, chunk.blocks + blocks);
+            if rest.works() {
+                (chunk.live, to_wave) = (chunk.live + blocks, to_wave - blocks);
+                chunk.work += blocks as i64 as f64 * f64::from(rest.cost);
+                costliest = if rest.cost > costliest { rest.cost } else { costliest };
+            }
             if to_wave > 0 && chunk.blocks < MOST_WAVES * wave {
                 continue;
             }
             let is_long = chunk.live >= WORKING_WAVES * wave || chunk.blocks >= ALL_WAVES * wave;
             if is_long && chunk.work >= OUTLASTING * f64::from(costliest) * wave as f64 {
-                keep(Run { blocks: open.blocks - rest.blocks, ..open });
-                if rest.blocks == 0 {
-                    *rest = runs.next()?;
-                }
+                self.keep(Run { blocks: open.blocks - rest.blocks, ..open });
+                self.rest = if rest.blocks > 0 { rest } else { self.runs.next()? };
                 return Some(chunk);
             }
             to_wave = if to_wave == 0 { wave } else { to_wave };
+        }
+    }
+
+    #[inline]
+    fn keep(&mut self, run: Run) {
+        self.is_whole &= self.kept.len() < MOST_KEPT;
+        if self.is_whole && run.blocks > 0 {
+            self.kept.push(run);
         }
     }
 }

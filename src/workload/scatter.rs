@@ -121,12 +121,30 @@ impl Scatter {
         gap
     }
 
+    /// How many of the word's bits are of the kind `marked`, from its lowest on.
+    fn leading(&self, marked: bool) -> u32 {
+        (self.word ^ u64::from(marked).wrapping_neg()).trailing_zeros()
+    }
+
+    fn run_of(&self, blocks: u64) -> Run {
+        Run { blocks, cost: f32::from(self.marked == self.marks_work) }
+    }
+
+    #[inline(never)]
+    fn next_across_words(&mut self) -> Option<Run> {
+        // Only the very first run can come out empty with more to follow.
+        (0..2).find_map(|_| {
+            self.marked = !self.marked;
+            let blocks = self.take_alike(self.marked);
+            (blocks > 0).then(|| self.run_of(blocks))
+        })
+    }
+
     /// Takes the blocks up to the next one that is not of the kind `marked`.
     fn take_alike(&mut self, marked: bool) -> u64 {
         let mut blocks = 0;
         while self.gap == 0 || !marked {
-            let alike =
-                (self.word ^ u64::from(marked).wrapping_neg()).trailing_zeros().min(self.bits);
+            let alike = self.leading(marked).min(self.bits);
             blocks += std::mem::take(&mut self.gap) + u64::from(alike);
             self.word = self.word.unbounded_shr(alike);
             self.bits -= alike;
@@ -144,12 +162,12 @@ impl Iterator for Scatter {
     type Item = Run;
 
     fn next(&mut self) -> Option<Run> {
-        // Only the very first run can come out empty with more to follow.
-        (0..2).find_map(|_| {
-            self.marked = !self.marked;
-            let blocks = self.take_alike(self.marked);
-            (blocks > 0).then(|| Run { blocks, cost: f32::from(self.marked == self.marks_work) })
-        })
+        let alike = self.leading(!self.marked);
+        if self.gap > 0 || alike >= self.bits {
+            return self.next_across_words();
+        }
+        (self.marked, self.word, self.bits) = (!self.marked, self.word >> alike, self.bits - alike);
+        Some(self.run_of(alike.into()))
     }
 }
 

@@ -134,7 +134,7 @@ impl Engine<'_> {
     }
 
     /// The block has done its work, or has stalled long enough.
-    #[inline]
+    #[inline(always)]
     pub(super) fn end_contention(&mut self, id: SlotId) {
         let slot = &mut self.slots[id as usize];
         if slot.phase == Phase::Work
@@ -150,7 +150,7 @@ impl Engine<'_> {
         self.end_item(id);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn speeds_changed(&mut self, sm: usize) {
         if self.contentions.len() > 1 {
             share_between(&mut self.contentions, self.now, sm);

@@ -26,12 +26,7 @@ impl Engine<'_> {
     pub(super) fn run(&mut self) {
         let (mut ended, mut horizon) = (Vec::new(), 0);
         loop {
-            let (mut work, mut contention) = (NEVER, 0);
-            for (index, (_, candidate)) in self.contentions.iter().enumerate() {
-                if candidate.next() < work {
-                    (work, contention) = (candidate.next(), index);
-                }
-            }
+            let (work, contention) = self.next_work();
             let (check, other) = (self.timers.checks.first().0, self.timers.next_other());
             let (timer, report) = (check.min(other), self.reports.next);
             let until = work.min(other).min(self.flow.next.min(self.streams.next));
@@ -50,7 +45,10 @@ impl Engine<'_> {
             if now == work {
                 let sm = self.contentions[contention].1.finish(now, &mut ended);
                 self.speeds_changed(sm);
-                ended.drain(..).for_each(|slot| self.end_contention(slot));
+                for &slot in &ended {
+                    self.end_contention(slot);
+                }
+                ended.clear();
             } else if now == timer {
                 self.timers.pop(now).into_iter().for_each(|slot| self.expire(slot));
             } else if now == report {
@@ -61,6 +59,15 @@ impl Engine<'_> {
             } else {
                 self.release_launches();
             }
+        }
+    }
+
+    /// When a launch's working blocks next need an event, and its position among the contentions.
+    #[inline(always)]
+    fn next_work(&self) -> (Ticks, usize) {
+        match &self.contentions[..] {
+            [(_, only)] => (only.next(), 0),
+            all => all.iter().map(|(_, each)| each.next()).zip(0..).min().unwrap_or((NEVER, 0)),
         }
     }
 

@@ -2,7 +2,8 @@
 //!
 //! With the sizes known to the compiler, an SM's warps need no loop and no allocation.
 
-use super::sm::{Arrival, Stall};
+use super::sm::Arrival;
+use super::starved::Stall;
 use super::tables::SpeedTables;
 use super::warp_layout::{MOST_QUEUES, MOST_WARPS, WarpLayout};
 use super::working_blocks::WorkingBlocks;

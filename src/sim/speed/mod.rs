@@ -11,6 +11,7 @@ mod demand;
 mod pace;
 mod ports;
 mod sm;
+mod starved;
 mod tables;
 mod tournament_tree;
 mod warp_layout;

@@ -2,10 +2,11 @@
 
 use super::crowds::Crowd;
 use super::pace::Pace;
+use super::starved::{Stall, Starved, starvation};
 use super::tables::{SpeedTables, starving};
 use super::warp_layout::{MOST_QUEUES, WarpLayout};
-use super::warp_queue::{WarpQueue, least};
-use crate::sim::ticks::{NEVER, SlotId, Ticks};
+use super::warp_queue::{Ranks, WarpQueue, least};
+use crate::sim::ticks::{NEVER, SlotId, Ticks, after};
 
 /// A block that has learnt its cost.
 #[derive(Clone, Copy)]
@@ -17,24 +18,10 @@ pub struct Arrival {
     pub first_warp: u32,
 }
 
-/// What a skipping block waits behind: older warps in each queue, and the time that a check takes.
-#[derive(Clone, Copy)]
-pub struct Stall {
-    older: [u8; MOST_QUEUES],
-    pub ticks: f32,
-}
-
-#[derive(Clone)]
-struct Starved {
-    slot: SlotId,
-    behind: Stall,
-    deadline: Ticks,
-}
-
 #[derive(Clone)]
 pub struct Sm<const QUEUES: usize, const N: usize> {
     queues: [WarpQueue<N>; QUEUES],
-    starved: Vec<Starved>,
+    pub starved: Starved,
     /// When the queues were last advanced, and when the next of their warps ends.
     updated: Ticks,
     pub work_deadline: Ticks,
@@ -47,7 +34,7 @@ impl<const QUEUES: usize, const N: usize> Sm<QUEUES, N> {
     pub fn new() -> Self {
         Self {
             queues: [WarpQueue::EMPTY; QUEUES],
-            starved: Vec::new(),
+            starved: Starved::NONE,
             updated: 0,
             work_deadline: NEVER,
             throttle: 1.0,
@@ -88,7 +75,7 @@ impl<const QUEUES: usize, const N: usize> Sm<QUEUES, N> {
 
     #[inline(always)]
     pub fn deadline(&self) -> Ticks {
-        self.starved.iter().fold(self.work_deadline, |first, starved| first.min(starved.deadline))
+        self.work_deadline.min(self.starved.deadline)
     }
 
     /// `ages` is by slot.
@@ -103,27 +90,21 @@ impl<const QUEUES: usize, const N: usize> Sm<QUEUES, N> {
             let queue = &mut self.queues[index];
             let rank = queue.rank_of(block.age, ages);
             if rank < queue.warps {
-                for starved in &mut self.starved {
-                    starved.behind.older[index] +=
-                        u8::from(rank < starved.behind.older[index].into());
-                }
+                self.starved.make_way(index, rank);
             }
             queue.insert(rank, block.slot, cost);
         }
     }
 
-    /// Removes the warps that are done, naming the slot of each.
+    /// Removes the warps that are done, naming the slot of each. Says where they were.
     #[inline(always)]
-    pub fn retire(&mut self, mut done: impl FnMut(SlotId)) {
-        for (index, queue) in self.queues.iter_mut().enumerate() {
-            queue.retire(|rank, slot| {
-                for starved in &mut self.starved {
-                    starved.behind.older[index] -=
-                        u8::from(rank < starved.behind.older[index].into());
-                }
-                done(slot);
-            });
+    pub fn retire(&mut self, mut done: impl FnMut(SlotId)) -> [Ranks; QUEUES] {
+        let mut ended = [Ranks::default(); QUEUES];
+        for (queue, ended) in self.queues.iter_mut().zip(&mut ended) {
+            *ended = queue.finished();
+            ended.youngest_first().for_each(|rank| done(queue.remove(rank)));
         }
+        ended
     }
 
     /// What `block` would wait behind, while the chip runs at `chip_speed`.
@@ -139,55 +120,30 @@ impl<const QUEUES: usize, const N: usize> Sm<QUEUES, N> {
         let mut older = [0; MOST_QUEUES];
         for warp in 0..layout.block_warps.min(QUEUES) {
             let queue = layout.queue_of(block.first_warp, warp) % QUEUES;
-            older[queue] = self.queues[queue].rank_of(block.age, ages) as u8;
+            older[queue] = self.queues[queue].rank_of(block.age, ages) as u32;
         }
-        let longest = layout.longest_wait * starving(self.pace.speed * chip_speed);
-        Stall { older, ticks: longest * starvation(older, crowds) }
+        let longest = self.longest_wait(chip_speed, layout);
+        Stall { older, ticks: longest * starvation(&older[..QUEUES], crowds) }
     }
 
-    pub fn starve(&mut self, now: Ticks, slot: SlotId, behind: Stall, checks: f32) {
-        self.starved.push(Starved { slot, behind, deadline: after(now, behind.ticks * checks) });
-    }
-
-    /// Older warps have ended, so what is left of each wait shrinks.
+    /// The warps that `retire` has named no longer hold up the starved blocks.
     #[inline(always)]
     pub fn relieve(
         &mut self,
-        now: Ticks,
+        retired: [Ranks; QUEUES],
         chip_speed: f32,
         crowds: &[Crowd<N>],
         layout: &WarpLayout,
     ) {
-        if self.starved.is_empty() {
-            return;
-        }
-        let longest = layout.longest_wait * starving(self.pace.speed * chip_speed);
-        for Starved { behind, deadline, .. } in &mut self.starved {
-            let ticks = (longest * starvation(behind.older, crowds)).max(layout.shortest_wait);
-            let left = deadline.saturating_sub(now) as i64 as f32 * ticks / behind.ticks;
-            behind.ticks = ticks;
-            *deadline = if left > layout.shortest_wait { after(now, left) } else { now };
+        if !self.starved.is_empty() {
+            let longest = self.longest_wait(chip_speed, layout);
+            self.starved.relieve(self.updated, &retired, longest, crowds, layout);
         }
     }
 
-    /// Removes the starved blocks whose wait is over.
+    /// A skipping block's wait behind very many warps.
     #[inline(always)]
-    pub fn release(&mut self, now: Ticks, ended: &mut Vec<SlotId>) {
-        while let Some(at) = self.starved.iter().position(|starved| starved.deadline <= now) {
-            ended.push(self.starved.remove(at).slot);
-        }
+    fn longest_wait(&self, chip_speed: f32, layout: &WarpLayout) -> f32 {
+        layout.longest_wait * starving(self.pace.speed * chip_speed)
     }
-}
-
-/// A block waits for its most crowded queue.
-#[inline]
-fn starvation<const N: usize>(older: [u8; MOST_QUEUES], crowds: &[Crowd<N>]) -> f32 {
-    crowds[usize::from(older.into_iter().fold(0, u8::max))].starvation
-}
-
-/// The first tick past `now + ticks`; [`NEVER`] if that is infinite.
-#[inline]
-fn after(now: Ticks, ticks: f32) -> Ticks {
-    const TOO_LONG: f32 = 4e18;
-    if ticks < TOO_LONG { now + 1 + (ticks as i64).max(0) as Ticks } else { NEVER }
 }

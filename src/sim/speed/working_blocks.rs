@@ -2,7 +2,8 @@
 
 use super::chip::ChipClock;
 use super::crowds::Crowd;
-use super::sm::{Arrival, Sm, Stall};
+use super::sm::{Arrival, Sm};
+use super::starved::Stall;
 use super::tables::SpeedTables;
 use super::tournament_tree::TournamentTree;
 use super::warp_layout::WarpLayout;
@@ -113,7 +114,7 @@ impl<'a, const QUEUES: usize, const N: usize> WorkingBlocks<'a, QUEUES, N> {
     /// Holds a skipping block until it has been issued for each of its `checks`.
     pub fn starve(&mut self, now: Ticks, sm: usize, slot: SlotId, behind: Stall, checks: f32) {
         self.chip.advance(now, self.tables);
-        self.sms[sm].starve(self.chip.now, slot, behind, checks);
+        self.sms[sm].starved.add(self.chip.now, slot, behind, checks);
         self.plan(sm);
     }
 
@@ -124,7 +125,7 @@ impl<'a, const QUEUES: usize, const N: usize> WorkingBlocks<'a, QUEUES, N> {
         self.chip.advance(now, self.tables);
         if self.sms[sm].work_deadline <= self.chip.now {
             self.sms[sm].advance(self.chip.now, &self.crowds, &self.layout);
-            self.sms[sm].retire(|slot| {
+            let retired = self.sms[sm].retire(|slot| {
                 let member = &mut self.members[slot as usize];
                 member.unfinished_warps -= 1;
                 if member.unfinished_warps == 0 {
@@ -135,9 +136,9 @@ impl<'a, const QUEUES: usize, const N: usize> WorkingBlocks<'a, QUEUES, N> {
                 }
             });
             self.set_speeds(sm);
-            self.sms[sm].relieve(self.chip.now, self.chip.speed as f32, &self.crowds, &self.layout);
+            self.sms[sm].relieve(retired, self.chip.speed as f32, &self.crowds, &self.layout);
         }
-        self.sms[sm].release(self.chip.now, ended);
+        self.sms[sm].starved.release(self.chip.now, ended);
         self.plan(sm);
         sm
     }

@@ -80,7 +80,7 @@ impl<const N: usize> WarpQueue<N> {
         }
         for (left, places) in self.left.as_chunks_mut().0.iter_mut().zip(places()) {
             let is_own = places.simd_eq(f32x4::splat(rank as i32 as f32));
-            *left = is_own.bitselect(f32x4::splat(cost), f32x4::new(*left)).to_array();
+            *left = is_own.bitselect(f32x4::splat(cost), f32x4::from_array(*left)).to_array();
         }
         self.owners[rank] = slot;
         self.warps += 1;
@@ -107,13 +107,13 @@ impl<const N: usize> WarpQueue<N> {
 
 #[inline(always)]
 fn vectors<const N: usize>(values: &[f32; N]) -> impl DoubleEndedIterator<Item = f32x4> {
-    values.as_chunks().0.iter().copied().map(f32x4::new)
+    values.as_chunks().0.iter().copied().map(f32x4::from_array)
 }
 
 /// 0, 1, 2 and so on.
 #[inline(always)]
 fn places() -> impl Iterator<Item = f32x4> {
-    (0..).map(|at| f32x4::new(from_fn(|lane| (LANES * at + lane) as f32)))
+    (0..).map(|at| f32x4::from_array(from_fn(|lane| (LANES * at + lane) as f32)))
 }
 
 /// The values after `rank` move up, and `filler` takes the last place.
@@ -123,7 +123,7 @@ fn without<const N: usize>(mut values: [f32; N], rank: usize, filler: f32) -> [f
     let (own, _) = values.as_chunks_mut();
     for ((own, next), places) in own.iter_mut().zip(vectors(&next)).zip(places()) {
         let stays = places.simd_lt(f32x4::splat(rank as i32 as f32));
-        *own = stays.bitselect(f32x4::new(*own), next).to_array();
+        *own = stays.bitselect(f32x4::from_array(*own), next).to_array();
     }
     values
 }

@@ -11,6 +11,9 @@ use crate::sim::params::{KernelParams, launch_floor_us};
 use crate::sim::prepared::PreparedScene;
 use crate::sim::ticks::{NEVER, Ticks};
 
+/// A trial looks for a cancellation once in so many events.
+const EVENTS_PER_LOOK: u64 = 1024;
+
 /// `params` has one entry for each launch that the plan was given.
 pub fn play(
     plan: &PreparedScene<'_>,
@@ -24,19 +27,16 @@ pub fn play(
 
 impl Engine<'_> {
     pub(super) fn run(&mut self) {
-        let (mut ended, mut horizon) = (Vec::new(), 0);
-        loop {
+        let mut ended = Vec::new();
+        for event in 0_u64.. {
             let (work, contention) = self.next_work();
             let (check, other) = (self.timers.checks.first().0, self.timers.next_other());
             let (timer, report) = (check.min(other), self.reports.next);
             let until = work.min(other).min(self.flow.next.min(self.streams.next));
             let now = until.min(check).min(report);
-            if now > horizon {
-                if now > Time::LIMIT.as_ps() || self.plan.context.is_cancelled() {
-                    return;
-                }
-                // Looking at every event would cost a hundredth of the time.
-                horizon = Time::LIMIT.as_ps().min(now + now / 1024);
+            let is_cancelled = event % EVENTS_PER_LOOK == 0 && self.plan.context.is_cancelled();
+            if is_cancelled || now > Time::LIMIT.as_ps() {
+                return;
             }
             self.now = now;
             if now < until && self.play_skips(until) {

@@ -236,6 +236,7 @@ impl<'a> Engine<'a> {
                 });
             }
         }
+        self.slots.reserve(scratch.sms.len());
         for &sm in &scratch.sms {
             let delay = only.is_none().then(|| {
                 let delay = &mut scratch.delays[usize::from(sm)];

@@ -6,7 +6,7 @@ mod columns;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -108,6 +108,9 @@ fn parse(
         return Err(Error::bad_input("there are no whole rows below the header")
             .help("add one such as moe,256,26,0,20000,0,,2684.5"));
     }
+    // An archive is named once for each of its arrays.
+    let mut seen = HashSet::new();
+    reader.files.retain(|file| seen.insert(file.clone()));
     Ok(TimingsTable {
         header: header.cells,
         rows: read,
@@ -312,9 +315,7 @@ impl<'a> Reader<'a> {
         let folder = self.path.parent().unwrap_or(Path::new(""));
         let file = mask::read(&text::path_in(folder, name), ones_skip, grid, self.cache)?;
         file.warnings.into_iter().for_each(|warning| self.pass_on(warning));
-        if !self.files.contains(&file.path) {
-            self.files.push(file.path);
-        }
+        self.files.push(file.path);
         self.masks.insert(key, Arc::clone(&file.runs));
         Ok(file.runs)
     }

@@ -14,7 +14,7 @@ const MOST_WAVES: u64 = 512;
 const OUTLASTING: f64 = 2.0;
 /// Chunks are alike if their share of working blocks, and their mean cost, differ by less than this.
 const ALIKE: f64 = 1.25;
-/// A stretch's first chunk lets it settle. The next is simulated, then ever fewer, and its last.
+/// A stretch's first chunk lets it settle. Of the rest, powers of this are simulated, and the last.
 const THINNING: u64 = 4;
 /// A grid that has fewer chunks to simulate is too short to gain much, and is simulated whole.
 const FEWEST_SIMULATED: usize = 4;
@@ -67,8 +67,7 @@ pub fn steady_waves(
         };
         own.chunks += 1;
         let is_last = next.is_none_or(|next| !are_alike(own.first, next));
-        if is_last || own.chunks == own.next_sample {
-            own.next_sample *= THINNING;
+        if is_last || own.chunks == THINNING.pow(own.chunks.ilog(THINNING)) {
             own.simulated += load(chunk);
             marks.push(Mark::before(at));
             if is_last {
@@ -94,9 +93,8 @@ struct Stretch {
     first: Tally,
     /// Where the marks after that of its first chunk begin.
     marks_from: usize,
-    /// Its chunks after the first, and the next of them to simulate.
+    /// Its chunks after the first.
     chunks: u64,
-    next_sample: u64,
     /// Their loads.
     simulated: f64,
     skipped: f64,
@@ -104,7 +102,7 @@ struct Stretch {
 
 impl Stretch {
     fn new(first: Tally, marks_from: usize) -> Self {
-        Self { first, marks_from, chunks: 0, next_sample: 1, simulated: 0.0, skipped: 0.0 }
+        Self { first, marks_from, chunks: 0, simulated: 0.0, skipped: 0.0 }
     }
 
     fn weigh(&self, marks: &mut [Mark]) {

@@ -11,8 +11,10 @@ import json
 import math
 import subprocess
 import sys
+import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +24,8 @@ import workloads
 import blocksim
 
 PROGRAM = [sys.executable, workloads.__file__]
+# A launch's time varies from run to run, so each side's is the median of so many.
+RUNS = 5
 
 
 def printed(*words: object) -> str:
@@ -43,13 +47,30 @@ def recorded_times(folder: Path) -> Times:
     return times
 
 
-def profiled(name: str, trace: Path) -> tuple[str, Times]:
-    """What the program prints under PyTorch's profiler, and its launches' times."""
-    output, times = printed(*PROGRAM, name, trace), defaultdict(list)
+def profiled(name: str, trace: Path) -> Times:
+    printed(*PROGRAM, name, trace)
+    times: Times = defaultdict(list)
     for kernel in blocksim.inspect(trace).kernels:
         times[kernel.short_name, blocks(kernel.grid_shape)].append(kernel.time_us or 0)
-    trace.unlink()
-    return output, times
+    return times
+
+
+def timed(name: str, folder: Path) -> Times:
+    printed("blocksim", "record", "--once", "--out", folder, "--", *PROGRAM, name)
+    return recorded_times(folder)
+
+
+def medians(runs: Sequence[Times]) -> Times:
+    return {key: np.median([run[key] for run in runs], axis=0).tolist() for key in runs[0]}
+
+
+def compared(name: str) -> tuple[Times, Times, Times]:
+    """The recorder's times, the profiler's, and the profiler's again. Their runs alternate."""
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(3 * RUNS) as pool:
+        ways = enumerate([timed, profiled, profiled] * RUNS)
+        started = [pool.submit(way, name, Path(scratch, str(at))) for at, way in ways]
+        runs = [run.result() for run in started]
+    return medians(runs[::3]), medians(runs[1::3]), medians(runs[2::3])
 
 
 def agreement(one: Times, other: Times) -> tuple[int, float]:
@@ -80,10 +101,9 @@ def against_builder(folder: Path) -> Iterator[tuple[float, int]]:
 
 
 def check(name: str, out: Path) -> dict[str, object]:
-    folder, trace = out / name, out / f"{name}.trace.json"
-    (plain, theirs), (_, again) = profiled(name, trace), profiled(name, trace)
+    folder, plain = out / name, printed(*PROGRAM, name)
     recorded = printed("blocksim", "record", "--out", folder, "--", *PROGRAM, name)
-    ours = recorded_times(folder)
+    ours, theirs, again = compared(name)
     near, difference = agreement(ours, theirs)
     row = {
         "workload": name,

@@ -4,6 +4,7 @@ Each prints a hash of its results. With TRACE, PyTorch's profiler writes a trace
 """
 
 import contextlib
+import fcntl
 import hashlib
 import os
 import sys
@@ -166,6 +167,8 @@ WORKLOADS: dict[str, Workload] = {
 
 
 def main(name: str, trace: str | None = None) -> None:
+    # Copies that are started together take the card in turn, each until it has exited.
+    fcntl.flock(os.open(__file__, os.O_RDONLY), fcntl.LOCK_EX)
     torch.manual_seed(0)
     digest = hashlib.sha256()
     activities = [torch.profiler.ProfilerActivity.CUDA]

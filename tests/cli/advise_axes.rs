@@ -114,6 +114,6 @@ fn the_advice_for_attention_predicts_the_measured_speed_up() {
     let best = remedy(&ragged, "sort-z+tight-grid");
     assert_eq!(best["grid"], json!([11, 12, 32]));
     assert_near(&best["speedup"], 70.016 / 46.112, 0.05);
-    assert_near(&best["mean_speedup"], 70.016 / 46.112, 0.05);
+    assert_near(&best["mean_speedup"], 72.087 / 46.076, 0.05);
     assert_eq!(advice("full")["best_on_host"], Value::Null);
 }

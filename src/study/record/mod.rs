@@ -3,6 +3,7 @@
 mod call;
 mod launches;
 mod pairing;
+mod probe;
 mod program;
 mod sample;
 #[cfg(test)]

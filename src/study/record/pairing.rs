@@ -4,15 +4,13 @@
 //! last run repeats the first, to show that the program does the same work every time.
 
 use super::launches::Place;
+use super::probe::{capacity, timeline_probe};
 use crate::base::stats::mean;
-use crate::base::{Context, Result, Time};
-use crate::experiment::{Recording, TimedLaunch};
+use crate::base::{Context, Result};
+use crate::experiment::Recording;
 use crate::gpu::{Probe, Recordable, Run, Target};
-use crate::workload::EXIT_NS;
 use crate::workload::{Quantity, Record};
 
-/// Where taking ends comes to more than so many times the launch's own time, only starts are taken.
-const MOST_EXIT_SHARE: f64 = 1.5;
 /// Counts of one launch differ by less than this share. Only polling makes them differ at all.
 const SAME_COUNTS: f64 = 0.002;
 /// Durations of one launch's blocks correlate at least so well between two runs.
@@ -60,12 +58,9 @@ impl Pairing<'_> {
             return Ok(counts);
         }
         let is_flat = |at| self.found(&counted, at).is_ok_and(|record| record.has_flat_counts());
-        let traced = pass(targets(&|at| {
-            if is_light(&self.recording.launches[at]) {
-                Probe::Starts
-            } else {
-                Probe::StartsAndEnds
-            }
+        let traced = pass(targets(&|at| match self.found(&counted, at) {
+            Ok(counts) => timeline_probe(self.recording, at, &counts),
+            Err(_) => Probe::Starts,
         }))?;
         // One module may serve several launches, and only counts can check those that vary.
         let is_blind = |at: usize| {
@@ -90,9 +85,7 @@ impl Pairing<'_> {
             let (counts, timeline, check) =
                 (counts?, self.found(&traced, at)?, self.found(&checked, at)?);
             let launch = &self.recording.launches[at];
-            let device = &self.recording.gpus[launch.gpu];
-            let is_one_wave = launch.grid.count()
-                <= u64::from(device.occupancy(&launch.block).blocks_per_sm * device.sms);
+            let is_one_wave = launch.grid.count() <= capacity(self.recording, launch);
             let is_same = |other: &Record| {
                 have_same_counts(&counts, other, is_one_wave)
                     && have_same_durations(&timeline, other)
@@ -108,11 +101,15 @@ impl Pairing<'_> {
             let needs_ends =
                 timeline.get(Quantity::EndNs).is_none() && check.has_uneven_durations();
             let record = counts.joined(if needs_ends { check } else { timeline });
-            match record.slowdown(launch.time) {
-    Some(share) if share + LAUNCHING_US / launch.time.as_us() < LEAST_TRACED_SHARE => Err(
-        "it ran much quicker when it was traced, so other work on the card had lengthened its time".into()),
-    _ => Ok(record),
-}
+            let least = LEAST_TRACED_SHARE - LAUNCHING_US / launch.time.as_us();
+            if record.slowdown(launch.time).is_some_and(|share| share < least) {
+                return Err(
+                    "it ran much quicker when it was traced, so other work on the card had \
+                            lengthened its time"
+                        .into(),
+                );
+            }
+            Ok(record)
         };
         Ok(chosen.iter().zip(counts).map(paired).collect())
     }
@@ -182,11 +179,6 @@ impl Pairing<'_> {
             .filter(move |(target, _)| is_near(&pass.targets[**target]))
             .filter_map(|(_, record)| record.as_ref().ok())
     }
-}
-
-fn is_light(launch: &TimedLaunch) -> bool {
-    let warps = launch.grid.count() as f64 * f64::from(launch.block.warps());
-    Time::from_ns(EXIT_NS * warps) > launch.time.scaled(MOST_EXIT_SHARE)
 }
 
 /// Persistent blocks may share their work out differently each time, so in one wave only sums count.

@@ -267,7 +267,7 @@ fn from_durations(
             .map(|pair| ((pair[0] - pair[1]).abs() * (pair[0] + pair[1])).sqrt());
         (steps.sum::<f64>() / works.iter().sum::<f64>(), slowing, works)
     };
-    let best = laws.map(judged).min_by(|a, b| a.0.total_cmp(&b.0));
+    let best = laws.filter(Slowing::is_cautious).map(judged).min_by(|a, b| a.0.total_cmp(&b.0));
     let Some((_, slowing, mut works)) = best else { return most_varied(&[]) };
     works.sort_by(f64::total_cmp);
     Work::Duration {

@@ -135,6 +135,12 @@ impl Slowing {
         })
     }
 
+    /// Those for durations that no count explains. Other laws would fit them no worse, but those that
+    /// serve strictly by age make a young block's work hang on a speed of nearly 0.
+    pub fn is_cautious(&self) -> bool {
+        self.chip_load == 0.0 && self.oldest_first == 0.5
+    }
+
     /// As a table, since a timeline has many crowds.
     pub fn speeds(self) -> impl Fn(Crowd) -> f64 {
         let speed = |load, knee, count: f64| Demand { load, knee }.speed(count * load);

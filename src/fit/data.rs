@@ -1,12 +1,14 @@
 //! A kernel's timings, ready to fit: repeats merged, and each with its noise.
 
+use super::last_start::LastStart;
 use super::observation::Observation;
 use crate::base::stats::mean;
 use crate::base::stats::middle;
 use crate::base::{Context, LaunchConfig, Result, Time, mask_seed};
 use crate::device::Device;
-use crate::sim::{KernelParams, PreparedScene, Refill};
+use crate::sim::{KernelParams, PreparedScene, Refill, SKIP_EFFORT, Times};
 use crate::workload::{Launch, median_cost};
+use nalgebra::Vector2;
 
 // How far a timing lies from even a perfect fit, through the timer's noise and the simulation's.
 // Chosen on H100 timings.
@@ -29,9 +31,7 @@ const DEVIATION_PER_MEDIAN: f64 = 1.483;
 /// thinned evenly.
 const MOST_ROWS: usize = 96;
 /// A row of more working blocks gets fewer trials, in proportion. Chance moves its time less.
-const BLOCKS_OF_A_TRIAL: u64 = 800;
-/// So many skipping blocks take as long to simulate as one that works.
-const SKIPS_FOR_A_BLOCK: u64 = 8;
+const BLOCKS_OF_A_TRIAL: u64 = 500;
 /// A launch's median cost is taken over this many of its runs at most.
 const MOST_RUNS: usize = 1 << 16;
 
@@ -80,7 +80,7 @@ impl Size {
 
     /// The working blocks that would take as long to simulate as its own blocks do.
     pub fn effort(self) -> u64 {
-        (self.live + (self.blocks - self.live) / SKIPS_FOR_A_BLOCK).max(1)
+        (self.live + (SKIP_EFFORT * self.blocks as f64) as u64).max(1)
     }
 
     /// How many of the `most` trials it gets. Only blocks of unequal cost need more than one.
@@ -127,26 +127,31 @@ pub struct Row<'a> {
     /// Where the time is shorter than the fit's, and where it is longer.
     pub noise_below: f64,
     pub noise_above: f64,
+    pub last_start: Option<LastStart>,
     plan: PreparedScene<'a>,
 }
 
 impl Row<'_> {
-    /// The logarithm of `simulated` over its time.
-    pub fn miss(&self, simulated: Time) -> f64 {
-        libm::log(simulated.max(Time::from_ps(1)).ratio(self.time))
+    /// The logarithm of `simulated` over what was measured: of its time, and of its last start or else 0.
+    pub fn miss(&self, simulated: Times) -> Vector2<f64> {
+        Vector2::new(
+            libm::log(simulated.runtime.max(Time::from_ps(1)).ratio(self.time)),
+            self.last_start.map_or(0.0, |start| start.miss(simulated.last_start)),
+        )
     }
 
-    /// Its miss at full size, and how far chance moves that.
-    pub fn miss_in_full(&self, params: &KernelParams, trials: u32) -> (f64, f64) {
-        let misses: Vec<_> = (0..trials)
-            .map(|trial| self.miss(self.plan.runtime(params, trial).unwrap_or(Time::LIMIT)))
-            .collect();
+    /// Its miss at full size, and how far chance moves that of its time.
+    pub fn miss_in_full(&self, params: &KernelParams, trials: u32) -> (Vector2<f64>, f64) {
+        let (misses, of_starts): (Vec<_>, Vec<_>) = (0..trials)
+            .map(|trial| self.miss(self.plan.times(params, trial).unwrap_or(Times::ENDLESS)))
+            .map(|miss| (miss.x, miss.y))
+            .unzip();
         let (median, usual) = (middle(misses.iter().copied()), mean(misses.iter().copied()));
         let squares: f64 = misses.iter().map(|miss| (miss - usual) * (miss - usual)).sum();
         // Few trials leave their own middle in doubt too.
         let variance = squares / f64::from(trials.max(2) - 1) * (1.0 + 2.0 / f64::from(trials));
         // The median alone would jump between two modes, and the mean follow one unlucky trial.
-        ((median + usual) / 2.0, variance.sqrt())
+        (Vector2::new((median + usual) / 2.0, mean(of_starts)), variance.sqrt())
     }
 
     /// Whether a launch on a few SMs can be trusted to take nearly its time.
@@ -204,7 +209,18 @@ impl<'a> FitData<'a> {
             let [noise_below, noise_above] = [size.noise(time), size.noise_above(time)]
                 .map(|noise| libm::hypot(noise, of_median));
             let plan = PreparedScene::new(device, &[launch], Refill::Greedy, seed, context)?;
-            Ok(Row { launch, repeats, time, scatter, size, noise_below, noise_above, plan })
+            let last_start = LastStart::of(launch);
+            Ok(Row {
+                launch,
+                repeats,
+                time,
+                scatter,
+                size,
+                noise_below,
+                noise_above,
+                last_start,
+                plan,
+            })
         };
         let rows = thinned(idle).chain(thinned(working)).map(row).collect::<Result<_>>()?;
         let first_warps = observations.first().map_or(1, |first| first.launch.block.warps());

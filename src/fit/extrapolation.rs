@@ -21,9 +21,6 @@ const CLUSTER_ERROR: f64 = 0.025;
 const PARTITION_ERROR: f64 = 0.035;
 const CHAIN_ERROR: f64 = 0.05;
 
-/// A green context's time depends on which resource is the limit, and few timings leave that more open
-/// than the samples show. This is divided by their number. Assumed.
-const OPEN_LIMIT_ERROR: f64 = 0.15;
 /// A grid lies far outside the timings at this many times the largest, and a cost at this many
 /// times more or less than any launch's usual one.
 const FAR_GRID: u64 = 100;
@@ -48,8 +45,7 @@ pub fn config_error(timings: &[FittedTiming], asked: &Launch) -> f64 {
     let is_new = |has| f64::from(is_untimed(timings, asked, has));
     let errors = [
         CLUSTER_ERROR * is_new(|config| config.cluster > 1),
-        libm::hypot(PARTITION_ERROR, OPEN_LIMIT_ERROR / timings.len() as f64)
-            * is_new(|config| config.sms.is_some()),
+        PARTITION_ERROR * is_new(|config| config.sms.is_some()),
         CHAIN_ERROR * is_new(|config| config.repeat > 1),
     ];
     errors.into_iter().fold(0.0, libm::hypot)

@@ -3,8 +3,10 @@
 //! Misses follow Student's t, so one unlucky or mistyped timing cannot drag the fit. A timing's scale
 //! joins its own noise with the model's error on this kernel, which is estimated too.
 
-use itertools::Itertools;
 use std::sync::Arc;
+
+use itertools::Itertools;
+use nalgebra::DVector;
 
 use super::data::Row;
 
@@ -13,10 +15,10 @@ const DEGREES_OF_FREEDOM: f64 = 8.0;
 const USUAL_ERROR: f64 = 0.01;
 const ERRORS: [f64; 2] = [0.002, 1.0];
 /// Mixed launches are most like those that will be predicted, so they are held this much closer.
-const MIXED_SHARE: f64 = 0.4;
+const MIXED_SHARE: f64 = 0.5;
 
-/// A timing is a median, so it has only this share of the scatter of single trials.
-const CHANCE_SHARE: f64 = 0.65;
+/// A timing is a median, but its launches share much of their luck. It has this share of the scatter of single trials.
+const CHANCE_SHARE: f64 = 0.9;
 /// A miss past this is a blunder, and no part of the error, if at most one row in six has one.
 pub const BLUNDER: f64 = 0.3;
 const ROWS_FOR_A_BLUNDER: usize = 6;
@@ -28,7 +30,7 @@ pub struct Likelihood<'a> {
     /// How far chance alone moves each row's time.
     pub chances: Arc<[f64]>,
     /// The scales of the misses that are not of timings.
-    pub further: &'a [f64],
+    pub further: Arc<[f64]>,
     /// The standard deviation of the model's relative error on the rows.
     pub error: f64,
 }
@@ -72,7 +74,11 @@ impl Likelihood<'_> {
     }
 
     /// In a least-squares problem that has the same slope here.
-    pub fn weight(&self, at: usize, miss: f64) -> f64 {
+    pub fn weights(&self, misses: &DVector<f64>) -> DVector<f64> {
+        misses.map_with_location(|at, _, miss| self.weight(at, miss))
+    }
+
+    fn weight(&self, at: usize, miss: f64) -> f64 {
         let sigma = self.sigma(at, miss);
         (DEGREES_OF_FREEDOM + 1.0) / (DEGREES_OF_FREEDOM * sigma * sigma + miss * miss)
     }

@@ -1,8 +1,9 @@
 //! From timings to a kernel model. Knows nothing of files or CUDA.
 //!
 //! `cost_rule` turns records into masks. `space` gives the parameters their priors, `objective` says
-//! how far they miss the timings and the `timelines`, and `likelihood` how probable that is.
-//! `least_squares` finds an `optimum`, and `posterior` draws the samples that a model holds.
+//! how far they miss the timings, each `last_start` and the `timelines`, and `likelihood` how
+//! probable that is. `least_squares` finds an `optimum`, and `posterior` draws the samples that a
+//! model holds.
 
 mod baselines;
 mod basis;
@@ -12,10 +13,12 @@ mod cost_rule;
 mod crowding;
 mod data;
 mod diagnostics;
+mod exit_queue;
 mod extrapolation;
 mod first_guess;
 mod green_context;
 mod kernel_model;
+mod last_start;
 pub mod least_squares;
 mod likelihood;
 mod next_launch;
@@ -29,6 +32,7 @@ mod question;
 #[cfg(test)]
 mod record_tests;
 mod reduced_model;
+mod slopes;
 mod space;
 #[cfg(test)]
 mod tests;

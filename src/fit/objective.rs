@@ -4,11 +4,13 @@
 //! blocks are held to the places that they take at an anchor, and a constant makes it agree there
 //! with simulations at full size.
 
+use std::cell::{LazyCell, RefCell};
 use std::sync::Arc;
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::{DVector, Vector2};
 
 use super::data::{FitData, Row};
+use super::last_start::LastStart;
 use super::least_squares::Point;
 use super::parameter::PARAMETERS;
 use super::reduced_model::PreparedModel;
@@ -22,10 +24,10 @@ const STEP_SIGMAS: (f64, f64) = (0.3, 1.5);
 
 /// Slopes, places and corrections are used within so many prior sigmas of where they were taken. A
 /// round of more than these trials must converge better, and takes them anew sooner, in proportion.
-const REACH: f64 = 0.5;
-const ROUGH_TRIALS: u32 = 4;
-/// A shorter step shows mostly the small jumps of simulated time.
-const LEAST_STEP: f64 = 0.03;
+const REACH: f64 = 0.6;
+pub const ROUGH_TRIALS: u32 = 4;
+/// Equal blocks run on a few SMs nearly as on all, so their corrections hold within so many.
+const EVEN_REACH: f64 = 1.0;
 
 pub struct Evidence<'a> {
     pub data: &'a FitData<'a>,
@@ -33,6 +35,16 @@ pub struct Evidence<'a> {
     /// One for each row.
     pub reduced: Vec<PreparedModel<'a>>,
     pub timelines: Timelines,
+}
+
+impl Evidence<'_> {
+    /// The scales of the misses that are not of timings.
+    pub fn further_sigmas(&self) -> Arc<[f64]> {
+        let rows = &self.data.rows;
+        let starts = rows.iter().filter(|row| row.last_start.is_some()).count();
+        let of_starts = vec![LastStart::sigma(starts.max(1)); rows.len()];
+        [&of_starts[..], &self.timelines.sigmas].concat().into()
+    }
 }
 
 /// How closely an objective follows the full simulation.
@@ -61,35 +73,9 @@ struct Anchor {
     point: Point,
     trials: u32,
     placement: Option<Placement>,
-    correction: f64,
+    correction: Vector2<f64>,
     /// The standard deviation of its trials' misses.
     chance: f64,
-}
-
-/// The slopes of the misses, by miss and parameter. They take most of a fit's time.
-#[derive(Clone)]
-pub struct Slopes {
-    taken_at: Point,
-    /// Where they were last used, and the misses there under the present objective.
-    last: Option<(Point, DVector<f64>)>,
-    pub matrix: DMatrix<f64>,
-}
-
-impl Slopes {
-    pub fn for_another_objective(&self) -> Self {
-        Self { last: None, ..self.clone() }
-    }
-
-    /// Those at `point` by Broyden's update, unless it lies out of `reach`.
-    pub fn moved(mut self, point: &Point, misses: &DVector<f64>, reach: f64) -> Option<Self> {
-        if let Some((from, before)) = self.last.replace((point.clone(), misses.clone())) {
-            let step = point - from;
-            let unforeseen = misses - before - &self.matrix * &step;
-            self.matrix +=
-                unforeseen * step.transpose() / (step.norm_squared() + LEAST_STEP * LEAST_STEP);
-        }
-        ((&self.taken_at - point).norm() < reach).then_some(self)
-    }
 }
 
 pub struct Objective<'a> {
@@ -113,16 +99,18 @@ impl<'a> Objective<'a> {
                 Care::EvenRows => 0,
                 Care::Trials(most) => row.size.trials(most),
             };
+            let reach = if row.size.is_mixed { care.reach() } else { EVEN_REACH };
             if let Some(known) = earlier.and_then(|it| it.anchors[at].as_ref())
                 && known.trials == trials
-                && (&known.point - point).norm() < care.reach()
+                && (&known.point - point).norm() < reach
             {
                 return Some(known.clone());
             }
-            let (placement, mut correction, mut chance) = (reduced.placement(&params), 0.0, 0.0);
+            let (placement, mut correction, mut chance) =
+                (reduced.placement(&params), Vector2::zeros(), 0.0);
             if trials > 0 {
                 (correction, chance) = row.miss_in_full(&params, trials);
-                correction -= row.miss(reduced.time_in(placement.as_ref(), &params));
+                correction -= row.miss(reduced.times_in(placement.as_ref(), &params));
             }
             Some(Anchor { point: point.clone(), trials, placement, correction, chance })
         };
@@ -139,51 +127,64 @@ impl<'a> Objective<'a> {
         self.anchors.iter().all(Option::is_some)
     }
 
-    /// The logarithm of the model's time over the measured one: for each row, and then for each
-    /// group of traced blocks.
+    /// The logarithm of the model's time over the measured one: for each row, for each row's last
+    /// start, and for each group of traced blocks.
     pub fn misses(&self, point: &Point) -> DVector<f64> {
         let params = self.evidence.space.params(point);
-        let of_rows = (0..self.anchors.len()).map(|row| self.miss(row, &params));
-        Vec::from_iter(of_rows.chain(self.of_timelines(point, &params))).into()
+        let (times, starts) = (0..self.anchors.len())
+            .map(|row| self.miss(row, &params))
+            .map(|miss| (miss.x, miss.y))
+            .unzip();
+        [times, starts, self.of_timelines(point, &params)].concat().into()
     }
 
-    /// `misses` are those at `point`.
-    pub fn slopes(&self, point: &Point, misses: &DVector<f64>) -> Slopes {
-        let Evidence { data, space, timelines, .. } = self.evidence;
-        let mut slopes = DMatrix::zeros(misses.len(), PARAMETERS.len());
-        for (column, parameter) in PARAMETERS.into_iter().enumerate() {
-            let rows = (0..self.anchors.len()).filter(|&row| {
-                self.anchors[row].is_some() && space.bears_on(parameter, &data.rows[row])
+    /// The same, but no point is simulated twice, nor one that is `known`. The optimiser comes back to them.
+    pub fn remembering(
+        &self,
+        known: Option<(&Point, &DVector<f64>)>,
+    ) -> impl Fn(&Point) -> DVector<f64> {
+        let seen = RefCell::new(Vec::from_iter(known.map(|it| (it.0.clone(), it.1.clone()))));
+        move |point| {
+            let mut seen = seen.borrow_mut();
+            let at = seen.iter().position(|it| it.0 == *point).unwrap_or_else(|| {
+                seen.push((point.clone(), self.misses(point)));
+                seen.len() - 1
             });
-            let (mut rows, is_traced) = (rows.peekable(), timelines.show(parameter));
-            if rows.peek().is_none() && !is_traced {
-                continue;
-            }
-            let sigma = space.sigma(parameter);
-            let step = SLOPE_STEP * sigma.clamp(STEP_SIGMAS.0, STEP_SIGMAS.1) / sigma;
-            let step = if point[column] > 0.0 { -step } else { step };
-            let mut moved = point.clone();
-            moved[column] += step;
-            let params = space.params(&moved);
-            let traced = if is_traced { self.of_timelines(&moved, &params) } else { Vec::new() };
-            for (at, miss) in rows
-                .map(|row| (row, self.miss(row, &params)))
-                .chain((self.anchors.len()..).zip(traced))
-            {
-                slopes[(at, column)] = (miss - misses[at]) / step;
-            }
-        }
-        Slopes {
-            taken_at: point.clone(),
-            last: Some((point.clone(), misses.clone())),
-            matrix: slopes,
+            seen[at].1.clone()
         }
     }
 
-    fn miss(&self, row: usize, params: &KernelParams) -> f64 {
-        let Some(Anchor { placement, correction, .. }) = &self.anchors[row] else { return 0.0 };
+    /// Of the `misses` at `point`, against the parameter at this position.
+    pub fn slopes(&self, point: &Point, misses: &DVector<f64>, position: usize) -> DVector<f64> {
+        let (Evidence { data, space, timelines, .. }, parameter) =
+            (self.evidence, PARAMETERS[position]);
+        let sigma = space.sigma(parameter);
+        let step = SLOPE_STEP * sigma.clamp(STEP_SIGMAS.0, STEP_SIGMAS.1) / sigma;
+        let step = if point[position] > 0.0 { -step } else { step };
+        let mut moved = point.clone();
+        moved[position] += step;
+        let params = LazyCell::new(|| space.params(&moved));
+        let (mut slopes, rows) = (DVector::zeros(misses.len()), data.rows.len());
+        let mut take = |at: usize, miss: f64| slopes[at] = (miss - misses[at]) / step;
+        for row in (0..rows).filter(|&row| space.bears_on(parameter, &data.rows[row])) {
+            let miss = self.miss(row, &params);
+            take(row, miss.x);
+            take(rows + row, miss.y);
+        }
+        if timelines.show(parameter) {
+            (2 * rows..)
+                .zip(self.of_timelines(&moved, &params))
+                .for_each(|(at, miss)| take(at, miss));
+        }
+        slopes
+    }
+
+    fn miss(&self, row: usize, params: &KernelParams) -> Vector2<f64> {
+        let Some(Anchor { placement, correction, .. }) = &self.anchors[row] else {
+            return Vector2::zeros();
+        };
         self.evidence.data.rows[row]
-            .miss(self.evidence.reduced[row].time_in(placement.as_ref(), params))
+            .miss(self.evidence.reduced[row].times_in(placement.as_ref(), params))
             + correction
     }
 

@@ -9,7 +9,7 @@ use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
 use super::least_squares::Point;
-use super::objective::{Care, Evidence};
+use super::objective::{Care, Evidence, ROUGH_TRIALS};
 use super::optimum::Optimum;
 use super::parameter::PARAMETERS;
 use crate::base::generator;
@@ -20,12 +20,9 @@ const DRAWS: usize = 8;
 /// With fewer rows of equal blocks, the priors would draw all starts to one point.
 const FEWEST_EVEN_ROWS: usize = 6;
 /// After each round, an optimum is given up if its weight is below this share of the greatest.
-const HOPELESS: f64 = 0.02;
-/// Misses of similar launches go together, so the evidence for an optimum counts for only this share.
-/// Chosen on H100 timings.
-const INDEPENDENT_SHARE: f64 = 0.45;
+const HOPELESS: f64 = 0.03;
 /// The most trials of a row in each round of the searches.
-const TRIALS: [u32; 3] = [4, 12, 24];
+const TRIALS: [u32; 3] = [ROUGH_TRIALS, 12, 24];
 
 pub struct Posterior<'a> {
     /// The weightiest optimum.
@@ -87,8 +84,7 @@ fn weighed(optima: &[Optimum<'_>]) -> Vec<f64> {
         let apart = |other: usize| {
             -libm::expm1(-libm::pow((&optima[at].point - &optima[other].point).norm_squared(), 4.0))
         };
-        libm::exp((least - surprises[at]) * INDEPENDENT_SHARE / 2.0)
-            * better.map(apart).product::<f64>()
+        libm::exp((least - surprises[at]) / 2.0) * better.map(apart).product::<f64>()
     };
     (0..optima.len()).map(weight).collect()
 }

@@ -155,3 +155,33 @@ fn one_timeline_shows_how_fast_a_block_runs_alone() {
     let [with, without] = [error(&[StartNs, EndNs, Sm]), error(&[])];
     assert!(with < 0.15 && without > 2.0 * with, "{with:.2} and {without:.2}");
 }
+
+#[test]
+fn the_last_start_shows_how_fast_a_full_card_works_where_one_block_sets_the_time() {
+    let device = Device::preset("h100-sxm").unwrap();
+    let launch = |longest: f64, timeline: &[Quantity]| {
+        let trips = |block| if block == 0 { longest } else { f64::from(1 + block % 9) };
+        let masked = plain(10_000).costs((0..10_000).map(trips)).unwrap();
+        let (time, blocks) =
+            simulated(&masked, 0.0, |it| (it.estimate().unwrap(), it.timeline().unwrap().blocks));
+        let loads =
+            (GlobalAccesses, (0..10_000).map(|block| 20.0 * WARPS * trips(block)).collect());
+        let starts =
+            timeline.iter().map(|it| (*it, blocks.iter().map(|it| it.start.as_ns()).collect()));
+        let record = Record::new(10_000, starts.chain([loads])).unwrap();
+        Observation { launch: plain(10_000).record(record).unwrap(), time, origin: Origin::Unknown }
+    };
+    let without_the_long_block = launch(1.0, &[]);
+    let [with, without] = [&[StartNs][..], &[]].map(|timeline| {
+        let observations = vec![launch(3000.0, timeline)];
+        let timings = KernelTimings { observations, ..KernelTimings::default() };
+        let kernel = KernelModel::fit(&device, &timings, 1, Context::silent()).unwrap();
+        let mut asked = without_the_long_block.launch.clone();
+        kernel.cost(&mut asked).unwrap();
+        let model = kernel.for_launch(&asked, &device).unwrap();
+        let simulation = Simulation::new(&device, vec![(&asked, &model)], 1, Context::silent());
+        let forecast = simulation.forecast(None).unwrap();
+        (forecast.median.ratio(without_the_long_block.time), forecast.high.ratio(forecast.low))
+    });
+    assert!((with.0 - 1.0).abs() < 0.1 && with.1 < without.1 / 2.0, "{with:?} and {without:?}");
+}

@@ -5,8 +5,8 @@
 use super::data::Size;
 use crate::base::{Context, LaunchConfig, Result, Time, mask_seed};
 use crate::device::Device;
-use crate::sim::{KernelParams, Placement, PreparedScene, Refill, launch_floor_us};
-use crate::workload::{Launch, Mask, Pattern, Run, Sharing};
+use crate::sim::{KernelParams, Placement, PreparedScene, Refill, Times, launch_floor_us};
+use crate::workload::{Launch, Mask, Pattern, Run, sampled, working_blocks};
 
 /// Blocks of unequal cost get the SMs that about so many of them would run on, within these bounds.
 const MIXED_BLOCKS: u64 = 400;
@@ -26,13 +26,6 @@ pub struct ReducedModel {
     sm_weight: f64,
     /// How many times longer the real launch runs.
     stretch: f64,
-}
-
-#[derive(Clone, Copy)]
-struct WorkingBlock {
-    position: u64,
-    cost: f32,
-    readers: f32,
 }
 
 impl ReducedModel {
@@ -84,7 +77,7 @@ pub struct PreparedModel<'a> {
 impl PreparedModel<'_> {
     /// An estimate of the real launch's time.
     pub fn time(&self, params: &KernelParams, trial: u32) -> Time {
-        self.stretched(self.plan.smooth_runtime(params, trial), params)
+        self.stretched(self.plan.smooth_times(params, trial), params).runtime
     }
 
     /// Where its blocks go.
@@ -93,35 +86,33 @@ impl PreparedModel<'_> {
     }
 
     /// The estimate with the blocks held to their places, which changes smoothly with `params`.
-    pub fn time_in(&self, placement: Option<&Placement>, params: &KernelParams) -> Time {
-        match placement {
-            Some(placement) => {
-                self.stretched(self.plan.replayed_runtime(params, placement), params)
-            }
-            None => self.time(params, 0),
-        }
+    pub fn times_in(&self, placement: Option<&Placement>, params: &KernelParams) -> Times {
+        let times = match placement {
+            Some(placement) => self.plan.replayed_times(params, placement),
+            None => self.plan.smooth_times(params, 0),
+        };
+        self.stretched(times, params)
     }
 
-    fn stretched(&self, time: Result<Time>, params: &KernelParams) -> Time {
+    fn stretched(&self, times: Result<Times>, params: &KernelParams) -> Times {
         let ReducedModel { device, launch, size, stretch, .. } = self.model;
-        let time = time.unwrap_or(Time::LIMIT);
+        let Times { runtime, last_start } = times.unwrap_or(Times::ENDLESS);
         let shift = params.floor_shift_us(launch.timer).unwrap_or(0.0);
         let cold = if size.live > 0 { params.profile.cold_start } else { Time::ZERO };
         let once = Time::from_us(launch_floor_us(device, launch.timer) + shift) + cold;
-        time + time.saturating_sub(once).scaled(stretch - 1.0)
+        Times {
+            runtime: runtime + runtime.saturating_sub(once).scaled(stretch - 1.0),
+            last_start: last_start.scaled(*stretch),
+        }
     }
 }
 
-/// The costs and the sharing of `kept` blocks that stand for the launch. They keep the spread of its
-/// costs, the costliest block, and about where each block was.
+/// The costs and the sharing of `kept` blocks that stand for the launch. Each is about where it was.
 fn shrunk(launch: &Launch, size: Size, kept: u64, seed: u64) -> (Vec<f32>, Vec<f32>) {
     let scaled = |count: u64| u128::from(count) * u128::from(kept);
-    let mut candidates = candidates(launch, size.live.div_ceil(MOST_CANDIDATES).max(1), seed);
-    candidates.sort_by(|a, b| b.cost.total_cmp(&a.cost).then(a.readers.total_cmp(&b.readers)));
+    let stride = size.live.div_ceil(MOST_CANDIDATES).max(1);
     let live = scaled(size.live).div_ceil(size.blocks.max(1).into()) as usize;
-    let rank = |at: usize| if at == 0 { 0 } else { (2 * at + 1) * candidates.len() / (2 * live) };
-    let mut picked: Vec<_> = (0..live).map(|at| candidates[rank(at)]).collect();
-    picked.sort_by_key(|block| block.position);
+    let picked = sampled(&working_blocks(launch, stride, seed), live, None);
 
     let (mut costs, mut readers) = (vec![0.0; kept as usize], vec![1.0; kept as usize]);
     let mut free = 0;
@@ -131,23 +122,6 @@ fn shrunk(launch: &Launch, size: Size, kept: u64, seed: u64) -> (Vec<f32>, Vec<f
         (costs[at], readers[at], free) = (block.cost, block.readers, at + 1);
     }
     (costs, readers)
-}
-
-/// Every `stride`th working block.
-fn candidates(launch: &Launch, stride: u64, seed: u64) -> Vec<WorkingBlock> {
-    let sharing = Sharing::of(launch, seed);
-    let (mut blocks, mut start, mut live) = (Vec::new(), 0, 0u64);
-    for run in launch.runs(seed) {
-        if run.works() {
-            let first = start + live.next_multiple_of(stride) - live;
-            blocks.extend((first..start + run.blocks).step_by(stride as usize).map(|position| {
-                WorkingBlock { position, cost: run.cost, readers: sharing.readers(position) }
-            }));
-            live += run.blocks;
-        }
-        start += run.blocks;
-    }
-    blocks
 }
 
 fn runs(values: &[f32]) -> Vec<Run> {

@@ -21,6 +21,8 @@ use crate::workload::Timer;
 
 /// The share of its stated bandwidth that DRAM delivers.
 const DRAM_EFFICIENCY: f64 = 0.88;
+/// A real kernel's check takes about as long as so many loads of a flag.
+const CHECK_LOADS: f64 = 1.45;
 /// Issue slots run out at about this knee, less 1. A softer one means warps that stall and leave
 /// gaps, so the odds of starvation follow the square of their ratio.
 const ISSUE_KNEE: f64 = 7.0;
@@ -32,9 +34,9 @@ const PIPE_ODDS: f64 = 0.02;
 /// A kind of kernel for which one parameter has another median; and the odds of that kind.
 type Kind = (Parameter, f64, f64);
 /// Its warps fill only a pipe.
-const PIPE: Kind = (Starvation, PIPE_ODDS / 10.0, 0.08);
+const PIPE: Kind = (Starvation, PIPE_ODDS / 10.0, 0.35);
 /// It does little but move data.
-const STREAMING: Kind = (DramLoad, 7.0, 0.2);
+const STREAMING: Kind = (DramLoad, 5.0, 0.5);
 /// A full pipe takes warps almost strictly by age, so fewer are favoured by this factor. From traces
 /// of tensor-core and FP64 kernels on an H100.
 const FAVOURED_BY_A_PIPE: f64 = 0.4;
@@ -114,15 +116,15 @@ impl<'a> Space<'a> {
                 EventsFloor if let Some(us) = fixed_overhead_us(data) => (us, 0.1),
                 EventsFloor => (floor(Timer::Events), floor_sigma(0.1)),
                 KernelFloor => (floor(Timer::Kernel), floor_sigma(0.15)),
-                Check => (timing.flag_load_ns.value.max(1.0) / 1e3, 1.0),
+                Check => (CHECK_LOADS * timing.flag_load_ns.value.max(1.0) / 1e3, 1.0),
                 Dispatch => (1.0, if is_assumed(timing.dispatch_ns.source) { 0.5 } else { 0.0 }),
                 Loop => (alone_us, 1.5),
-                FixedWork => (0.022 * tiles / libm::hypot(1.0, alone_us / LONG_BLOCK_US), 1.3),
+                FixedWork => (0.022 * tiles / libm::hypot(1.0, alone_us / LONG_BLOCK_US), 1.55),
                 Latency => (0.45 * tiles.sqrt(), 1.2),
                 ColdStart => (0.5 * tiles * tiles.sqrt(), 1.5),
                 Opening => (1.0, 1.3),
                 SchedulerLoad => (1.4 * fill, 1.5),
-                SmLoad => (0.55 * fill, 1.3),
+                SmLoad => (0.7 * fill, 1.3),
                 DramLoad => traffic_us.map_or((0.4 * fill, 1.5), |us| (us, 0.08)),
                 L2Load => (0.25 * fill, 1.2),
                 SchedulerKnee => (6.5, 0.7),
@@ -133,12 +135,12 @@ impl<'a> Space<'a> {
                 Starvation => (25.0, 1.5),
                 OwnTraffic => (0.11, 1.0),
                 FixedTraffic => (1.5, 1.0),
-                Absorbed => (1.25, 0.35),
+                Absorbed => (1.25, 0.28),
                 AbsorbedShare => (0.4, 0.6),
                 Drift => (0.03, 1.5),
                 DramWait => (0.6, 1.2),
                 ColdCost => (0.15, 0.9),
-                Tracing => (1.0, 1.3),
+                Tracing => (2.0, 1.5),
             };
             Prior { median, sigma }
         });

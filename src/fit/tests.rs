@@ -202,7 +202,7 @@ fn one_block_past_a_wave_may_end_early_but_not_late() {
         let timings = [seen(launch(blocks, 256, 0.0), 40.0)];
         let data = FitData::new(&device, &timings, 1, Context::silent()).unwrap();
         let likelihood =
-            Likelihood { rows: &data.rows, chances: [0.0].into(), further: &[], error: 0.0 }
+            Likelihood { rows: &data.rows, chances: [0.0].into(), further: [].into(), error: 0.0 }
                 .estimated(&[0.0], 0.0);
         likelihood.loss(0, -0.1) / likelihood.loss(0, 0.1)
     };

@@ -10,11 +10,11 @@ use itertools::Itertools;
 
 use super::crowding::{Crowd, stays};
 use super::data::{FitData, Row};
+use super::exit_queue::ExitQueue;
 use super::parameter::Parameter;
 use crate::device::Device;
 use crate::sim::{KernelParams, SteadySpeed};
 use crate::workload::each_block;
-use crate::workload::{EXIT_NS, Quantity};
 
 /// The blocks that are looked at in one timeline, and the most timelines.
 const SAMPLED_BLOCKS: usize = 1500;
@@ -22,23 +22,15 @@ const MOST_TIMELINES: usize = 8;
 /// How far a group's duration lies from even a perfect fit: at least, for each doubling of the
 /// launch's time by tracing, and for a single block. Chosen on H100 timelines.
 const GROUP_NOISE: f64 = 0.04;
-const TRACING_NOISE: f64 = 0.1;
-const BLOCK_NOISE: f64 = 0.15;
+const TRACING_NOISE: f64 = 0.15;
+const BLOCK_NOISE: f64 = 0.1;
 
 /// The same for blocks that ran while ends were taken as fast as they can be.
-const QUEUEING_NOISE: f64 = 0.15;
-
-/// If it is busier than this with so many warps in a row, that clogs memory for all blocks, and would
-/// pass for a limit of the chip. A block counts as clogged if it spent more than a small share of its time so.
-const CLOGGING: f64 = 0.7;
-const CLOGGING_WARPS: u64 = 32_000;
-const MOST_CLOGGED: f64 = 0.15;
-/// Warps that go longer than this between two accesses to global memory do not feel it.
-const RARE_ACCESS_NS: f64 = 2000.0;
+const QUEUEING_NOISE: f64 = 0.07;
 
 /// How much tracing lengthens a block's own work, and how far that varies. From H100 timelines.
 const LENGTHENING: f64 = 0.04;
-const LENGTHENING_NOISE: f64 = 0.09;
+const LENGTHENING_NOISE: f64 = 0.11;
 /// A traced block that outlasts the whole unpatched launch by more than this was lengthened further.
 const STAYING_NS: f64 = 3000.0;
 
@@ -58,6 +50,7 @@ struct Group {
 struct Traced {
     /// The logarithm of the least by which tracing has lengthened its longest block.
     excess: f64,
+
     warps: u32,
     /// In order.
     crowds: Vec<Crowd>,
@@ -171,27 +164,12 @@ fn grouped(row: &Row<'_>, typical_cost: f32) -> Option<(Traced, f64)> {
         each_block(row.launch.runs(0)).iter().map(|cost| cost / typical_cost).collect();
     let resident = row.size.capacity.div_ceil(row.size.sms) as f64;
     let mut groups = BTreeMap::<_, (Group, BTreeMap<Crowd, f64>)>::new();
-    let (starts, ends) = (record.get(Quantity::StartNs)?, record.get(Quantity::EndNs)?);
-    let in_order: Vec<_> = ends.iter().copied().sorted_by(f64::total_cmp).collect();
-    let exits_until = |ns: f64| {
-        in_order.partition_point(|end| *end <= ns) as f64 * f64::from(row.launch.block.warps())
-    };
-    let (durations, warps) = (record.durations_ns()?, row.launch.block.warps());
-    let accesses =
-        record.get(Quantity::GlobalAccesses).map_or(f64::INFINITY, |all| all.iter().sum());
-    let waits_for_memory =
-        accesses * RARE_ACCESS_NS > durations.iter().sum::<f64>() * f64::from(warps);
-    let clogged = if waits_for_memory { clogged(&in_order, warps) } else { Vec::new() };
+    let exits = ExitQueue::of(record, row.launch.block.warps())?;
     for stay in
         stays(record, |block| costs.get(block).is_some_and(|cost| *cost > 0.0), SAMPLED_BLOCKS)
     {
         let (cost, ns) = (f64::from(costs[stay.block]), stay.unhindered_ns(|_| 1.0));
-        let queueing =
-            EXIT_NS * (exits_until(ends[stay.block]) - exits_until(starts[stay.block])) / ns;
-        let overlap = |&(from, to): &(f64, f64)| {
-            (to.min(ends[stay.block]) - from.max(starts[stay.block])).max(0.0)
-        };
-        let is_clogged = clogged.iter().map(overlap).sum::<f64>() > MOST_CLOGGED * ns;
+        let is_clogged = exits.has_clogged(stay.block);
         let share = |of: fn(Crowd) -> f64, parts: f64| {
             (parts * stay.unhindered_ns(of) / ns / resident - 0.01) as u8
         };
@@ -204,7 +182,7 @@ fn grouped(row: &Row<'_>, typical_cost: f32) -> Option<(Traced, f64)> {
             groups.entry((libm::log2(cost).round() as i32, crowding, is_clogged)).or_default();
         group.is_clogged = is_clogged;
         (group.blocks, group.cost) = (group.blocks + 1.0, group.cost + cost);
-        group.queueing += queueing;
+        group.queueing += exits.busy_share(stay.block);
         for (crowd, ns) in stay.crowds {
             *crowds.entry(crowd).or_default() += ns / 1e3;
         }
@@ -220,21 +198,11 @@ fn grouped(row: &Row<'_>, typical_cost: f32) -> Option<(Traced, f64)> {
         .into_values()
         .map(|(group, own)| Group { crowds: own.into_iter().map(placed).collect(), ..group })
         .collect();
-    let longest_ns = durations.into_iter().fold(0.0, f64::max);
+
+    let longest_ns = record.durations_ns()?.into_iter().fold(0.0, f64::max);
     let excess = libm::log(((longest_ns - STAYING_NS) / row.time.as_ns()).max(1.0));
     (groups.len() > 1).then_some((
         Traced { excess, warps: row.launch.block.warps(), crowds, groups },
         record.slowdown(row.time)?,
     ))
-}
-
-/// From when to when taking `ends`, of blocks of so many `warps`, clogged memory.
-fn clogged(ends: &[f64], warps: u32) -> Vec<(f64, f64)> {
-    let in_a_row = CLOGGING_WARPS.div_ceil(warps.into()) as usize;
-    let stretches =
-        ends.windows(in_a_row).step_by(in_a_row.div_ceil(16)).map(|it| (it[0], it[in_a_row - 1]));
-    let busy =
-        stretches.filter(|(from, to)| EXIT_NS * CLOGGING_WARPS as f64 > CLOGGING * (to - from));
-    busy.coalesce(|one, next| if next.0 <= one.1 { Ok((one.0, next.1)) } else { Err((one, next)) })
-        .collect()
 }

@@ -19,12 +19,12 @@ mod stopping;
 mod tests;
 mod ticks;
 
-pub use engine::Placement;
+pub use engine::{Placement, Times};
 pub use forecast::{Bound, Forecast, LaunchForecast};
 pub use model::BlockModel;
 pub use params::{BlockProfile, KernelParams, Work, launch_floor_us};
 pub use policy::Refill;
 pub use prepared::PreparedScene;
-pub use simulation::{MOST_TRIALS, Simulation};
+pub use simulation::{MOST_TRIALS, SKIP_EFFORT, Simulation};
 pub use speed::SteadySpeed;
 pub use speed::{Demand, Demands, SpeedTables, storing};

@@ -20,7 +20,7 @@ pub const MOST_TRIALS: u32 = 1_000_000;
 const KEPT_TRIALS: usize = 128;
 
 /// What any block takes to simulate, beside the work of a working one.
-const SKIP_EFFORT: f64 = 0.08;
+pub const SKIP_EFFORT: f64 = 0.08;
 
 /// Launches that the host issues together, in order, each with its kernel's model.
 pub struct Simulation<'a> {

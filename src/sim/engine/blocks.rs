@@ -79,6 +79,7 @@ impl<O: Observer> Engine<'_, O> {
         let check = launch.congested_check(&self.contentions).saturating_mul(run.blocks);
         let mut due = slot.start.saturating_add(lead).saturating_add(check);
         if run.works() {
+            self.last_start = slot.start;
             let sm = &mut self.sms[usize::from(slot.sm)];
             sm.busy_since = if sm.working == 0 { self.now } else { sm.busy_since };
             sm.working += 1;

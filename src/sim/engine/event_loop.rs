@@ -5,7 +5,7 @@ use rand::Rng;
 use super::observer::Observer;
 use super::repeats::joined_repeats;
 use super::state::Engine;
-use super::trial::{Trial, TrialOptions};
+use super::trial::{Times, Trial, TrialOptions};
 use crate::base::stats::mean;
 use crate::base::{Error, Result, Time, distinct};
 use crate::sim::params::{KernelParams, launch_floor_us};
@@ -126,6 +126,7 @@ impl<O: Observer> Engine<'_, O> {
         let share = end.max(1) as f64 / self.now.max(1) as f64 / sms as f64;
         Ok(Trial {
             runtime: Time::from_ps(end) + Time::from_us(floor_us),
+            last_start: Time::from_ps(end - self.now + self.last_start),
             busy: self.sms.iter().map(|sm| sm.busy.scaled(share)).sum(),
             launches,
 
@@ -135,9 +136,9 @@ impl<O: Observer> Engine<'_, O> {
 }
 
 impl PreparedScene<'_> {
-    /// One trial's runtime with the first mask drawn, which is the one that the runner times.
-    pub fn runtime(&self, params: &KernelParams, trial: u32) -> Result<Time> {
+    /// One trial with the first mask drawn, which is the one that the runner times.
+    pub fn times(&self, params: &KernelParams, trial: u32) -> Result<Times> {
         let options = TrialOptions { draw: 0, ..TrialOptions::of_trial(trial) };
-        Ok(play(self, &[params], options)?.runtime)
+        Ok(play(self, &[params], options)?.times())
     }
 }

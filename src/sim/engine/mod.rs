@@ -23,4 +23,4 @@ mod wave_skipping;
 
 pub use event_loop::{play, trace};
 pub use placement::Placement;
-pub use trial::{Trial, TrialOptions};
+pub use trial::{Times, Trial, TrialOptions};

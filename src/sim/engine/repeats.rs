@@ -15,7 +15,7 @@ use crate::workload::Run;
 const KEPT_SHARE: f64 = 0.9;
 /// What a miss in L2 adds to a flag load, and the share of a block's latency that hits leave.
 const L2_MISS_NS: f64 = 150.0;
-const CACHED_LATENCY: f64 = 0.65;
+const CACHED_LATENCY: f64 = 0.85;
 
 impl Running<'_> {
     /// Whether L2 still holds all that the launch's `runs` moved, when it is repeated.
@@ -45,9 +45,7 @@ impl Running<'_> {
     pub fn find_data_cached(&mut self, device: &Device) {
         let hit = Time::from_ns(device.timing.flag_load_ns.value).as_ps();
         self.check -= self.check.saturating_sub(hit).min(Time::from_ns(L2_MISS_NS).as_ps());
-        // Timings tell the sum of these two better than either.
-        let (latency, cold_start) = (self.profile.latency, self.profile.cold_start);
-        self.profile.latency = (latency + cold_start.min(latency)).scaled(CACHED_LATENCY);
+        self.profile.latency = self.profile.latency.scaled(CACHED_LATENCY);
     }
 }
 

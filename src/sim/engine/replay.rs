@@ -6,7 +6,7 @@
 use super::observer::Observer;
 use super::placement::Placement;
 use super::state::Engine;
-use super::trial::TrialOptions;
+use super::trial::{Times, TrialOptions};
 use crate::base::stats::mean;
 use crate::base::{Result, Time};
 use crate::sim::params::KernelParams;
@@ -31,27 +31,28 @@ impl PreparedScene<'_> {
         engine.streams.all_ended().then_some(engine.observer)
     }
 
-    /// The smooth runtime if each slot takes the blocks that it has in `placement`.
-    pub fn replayed_runtime(&self, params: &KernelParams, placement: &Placement) -> Result<Time> {
+    /// The smooth times if each slot takes the blocks that it has in `placement`.
+    pub fn replayed_times(&self, params: &KernelParams, placement: &Placement) -> Result<Times> {
         let params = [params];
         let mut engine = Engine::new(self, &params, TrialOptions::of_trial(0), placement.replay());
         (engine.noise, engine.jitter) = (0, 0);
-        engine.smooth_runtime()
+        engine.smooth_times()
     }
 
     /// Nearly one trial's runtime, but it depends less on which SM happens to end last.
-    pub fn smooth_runtime(&self, params: &KernelParams, trial: u32) -> Result<Time> {
-        Engine::new(self, &[params], TrialOptions::of_trial(trial), ()).smooth_runtime()
+    pub fn smooth_times(&self, params: &KernelParams, trial: u32) -> Result<Times> {
+        Engine::new(self, &[params], TrialOptions::of_trial(trial), ()).smooth_times()
     }
 }
 
 impl<O: Observer> Engine<'_, O> {
-    fn smooth_runtime(mut self) -> Result<Time> {
+    fn smooth_times(mut self) -> Result<Times> {
         self.run();
         let ends = self.sms.iter().map(|sm| sm.last_exit).filter(|&end| end > 0);
         let power = |end: u64| libm::pow(end as f64 / self.now as f64, SMOOTHING_POWER);
         let early = 1.0 - libm::pow(mean(ends.map(power)), 1.0 / SMOOTHING_POWER);
         let early = Time::from_ps(self.now).scaled(early);
-        Ok(self.into_trial()?.runtime.saturating_sub(early))
+        let times = self.into_trial()?.times();
+        Ok(Times { runtime: times.runtime.saturating_sub(early), ..times })
     }
 }

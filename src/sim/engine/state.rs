@@ -231,6 +231,8 @@ pub struct Engine<'a, O> {
     pub spare_slots: Vec<SlotId>,
     pub sms: Vec<SmState>,
     pub started: u64,
+    /// When the latest working block started.
+    pub last_start: Ticks,
     pub spans: Vec<Span>,
     /// By launch: the time of the waves that were skipped.
     pub skipped_time: Vec<Ticks>,
@@ -274,6 +276,7 @@ impl<'a, O> Engine<'a, O> {
             spare_slots: Vec::new(),
             sms: vec![SmState::default(); plan.device.sms as usize],
             started: 0,
+            last_start: 0,
             spans: vec![Span::UNSTARTED; plan.launches.len()],
             skipped_time: vec![0; plan.launches.len()],
             observer,

@@ -24,6 +24,8 @@ impl TrialOptions {
 pub struct Trial {
     /// As the first launch's timer would take it.
     pub runtime: Time,
+    /// From the first block's start to that of the last one that works.
+    pub last_start: Time,
     /// The mean over the SMs of the time for which they held a working block.
     pub busy: Time,
     /// Times count from the first block's start.
@@ -31,6 +33,24 @@ pub struct Trial {
 
     /// Blocks simulated one by one: a measure of effort that is the same on every machine.
     pub effort: u64,
+}
+
+impl Trial {
+    pub fn times(&self) -> Times {
+        Times { runtime: self.runtime, last_start: self.last_start }
+    }
+}
+
+/// What a fit can hold against a measurement.
+#[derive(Clone, Copy)]
+pub struct Times {
+    pub runtime: Time,
+    pub last_start: Time,
+}
+
+impl Times {
+    /// Those of a trial that does not end.
+    pub const ENDLESS: Self = Self { runtime: Time::LIMIT, last_start: Time::LIMIT };
 }
 
 /// When a launch ran in one trial.

@@ -37,7 +37,7 @@ fn a_replay_follows_a_small_change_that_chance_hides_in_a_trial() {
         let plan = scene.plan().unwrap();
         let placement = plan.placement(model.params(0)).unwrap();
         let [before, after] = [&model, &slower]
-            .map(|model| plan.replayed_runtime(model.params(0), &placement).unwrap().as_us());
+            .map(|model| plan.replayed_times(model.params(0), &placement).unwrap().runtime.as_us());
         // Nearly all the time is work.
         assert_near(after / before, 1.01, 0.001);
         assert_near(before, scene.forecast(Some(16)).unwrap().median.as_us(), 0.25);

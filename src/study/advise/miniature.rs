@@ -6,7 +6,7 @@
 use crate::base::LaunchConfig;
 use crate::device::Device;
 use crate::experiment::Case;
-use crate::workload::{Launch, Mask, Pattern, Run, Sharing};
+use crate::workload::{Launch, Mask, Pattern, Run, sampled, working_blocks};
 
 /// A launch is shrunk if it has so many working blocks, and then keeps about that many.
 pub const FEWEST_BLOCKS: u64 = 16_000;
@@ -37,49 +37,28 @@ impl Miniature {
         (weight >= 2.0).then(|| Self { device: case.device.shrunk(sms as u32, weight), weight })
     }
 
-    /// Evenly spaced ranks of the costs, each in its place, with the same share of skips between
-    /// them. The costliest block and the one that ends last are always kept.
+    /// A sample of its working blocks, each in its place, with the same share of skips between them.
+    /// The block that ends last is always kept.
     pub fn launch(&self, launch: &Launch) -> Launch {
-        let (mut live, mut item) = (Vec::new(), 0);
-        for run in launch.runs(0) {
-            if run.works() {
-                live.extend((item..item + run.blocks).map(|item| (item, run.cost)));
-            }
-            item += run.blocks;
-        }
+        let live = working_blocks(launch, 1, 0);
         let slots =
             self.device.wave(self.device.occupancy(&launch.block).blocks_per_sm, launch.config);
-        let ends = live.iter().scan(0.0, |start, &(_, cost)| {
-            *start += f64::from(cost) / (self.weight * slots as f64);
-            Some(*start + f64::from(cost))
+        let count = (live.len() as f64 / self.weight).ceil() as usize;
+        let ends = live.iter().scan(0.0, |start, block| {
+            *start += f64::from(block.cost) / (self.weight * slots as f64);
+            Some(*start + f64::from(block.cost))
         });
         let last = (0..).zip(ends).max_by(|a, b| a.1.total_cmp(&b.1)).map(|it| it.0);
-
-        // The bits of positive floats are in the order of their values.
-        let mut ranks: Vec<u64> =
-            (0..).zip(&live).map(|(at, it)| u64::from(!it.1.to_bits()) << 32 | at).collect();
-        ranks.sort_unstable();
-        let count = (live.len() as f64 / self.weight).ceil() as usize;
-        let rank = |at: usize| if at == 0 { 0 } else { (2 * at + 1) * live.len() / (2 * count) };
-        let mut kept: Vec<usize> = (0..count).map(|at| ranks[rank(at)] as u32 as usize).collect();
-        if let Some(last) = last.filter(|last| !kept.contains(last)) {
-            let like = kept.partition_point(|&at| live[at].1 > live[last].1);
-            kept[like.max(1).min(count - 1)] = last;
-        }
-        kept.sort_unstable();
-
-        let (sharing, mut skipped) = (Sharing::of(launch, 0), 0);
-        let (mut costs, mut readers) = (Vec::new(), Vec::new());
-        let blocks = kept.iter().map(|&at| (live[at].0 - at as u64, Some(live[at])));
-        for (skips_before, block) in blocks.chain([(item - live.len() as u64, None)]) {
+        let kept = sampled(&live, count, last);
+        let (mut costs, mut readers, mut skipped) = (Vec::new(), Vec::new(), 0);
+        let blocks = kept.iter().map(|block| (block.skips, Some(block)));
+        for (skips_before, block) in blocks.chain([(launch.items(0) - live.len() as u64, None)]) {
             let skips = (skips_before as f64 / self.weight).ceil() as u64 - skipped;
             skipped += skips;
             let skips = (skips > 0).then_some(Run { blocks: skips, cost: 0.0 });
-            costs.extend(skips.into_iter().chain(block.map(|(_, cost)| Run { blocks: 1, cost })));
+            costs.extend(skips.into_iter().chain(block.map(|it| Run { blocks: 1, cost: it.cost })));
             readers.extend(
-                skips
-                    .into_iter()
-                    .chain(block.map(|(item, _)| Run { blocks: 1, cost: sharing.readers(item) })),
+                skips.into_iter().chain(block.map(|it| Run { blocks: 1, cost: it.readers })),
             );
         }
         Launch {

@@ -1,0 +1,36 @@
+//! When a recorded launch's last working block started.
+//!
+//! Until then the card was full, so this tells the speed of a full card apart from that of the tail,
+//! which the runtime alone cannot. Only a run that took no ends shows it.
+
+use crate::base::Time;
+use crate::workload::{Launch, Quantity, each_block};
+
+/// How much later starts come when they are taken, and how far that varies. From H100 timelines.
+const DELAY: f64 = 0.04;
+const NOISE: f64 = 0.07;
+/// A patched launch begins with cold code, so starts within about this much say nothing.
+const OPENING_US: f64 = 8.0;
+
+#[derive(Clone, Copy)]
+pub struct LastStart(Time);
+
+impl LastStart {
+    pub fn of(launch: &Launch) -> Option<Self> {
+        let record = launch.record.as_ref().filter(|it| it.get(Quantity::EndNs).is_none())?;
+        let starts = record.get(Quantity::StartNs).filter(|_| launch.config.repeat == 1)?;
+        let first = starts.iter().copied().reduce(f64::min)?;
+        let working = starts.iter().zip(each_block(launch.runs(0))).filter(|it| it.1 > 0.0);
+        Some(Self(Time::from_ns(working.map(|it| *it.0).reduce(f64::max)? - first)))
+    }
+
+    /// The scale of a miss, if a fit has so many. What the model leaves out is much the same in all.
+    pub fn sigma(count: usize) -> f64 {
+        NOISE * (count as f64).sqrt()
+    }
+
+    /// The logarithm of `simulated` over it.
+    pub fn miss(self, simulated: Time) -> f64 {
+        libm::log(((1.0 + DELAY) * simulated.as_us() + OPENING_US) / (self.0.as_us() + OPENING_US))
+    }
+}

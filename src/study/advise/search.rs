@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::what_if::WhatIf;
+use crate::base::stats::mean;
 use crate::base::{Axis, ErrorKind, Result, Time, distinct};
 use crate::experiment::{Loop, NOISE, Remedy, Step};
 use crate::experiment::{MOST_PIECES, PieceCount};
@@ -208,6 +209,16 @@ impl Search<'_> {
         };
         let forecasts = new.into_par_iter().map(forecast).collect::<Result<Vec<_>>>()?;
         self.forecasts.extend(forecasts);
-        Ok(remedies.iter().filter_map(|it| Some((self.forecasts[it].as_ref()?.median, *it))).min())
+        Ok(remedies
+            .iter()
+            .filter_map(|it| Some((expected(self.forecasts[it].as_ref()?), *it)))
+            .min())
     }
+}
+
+/// The geometric mean of the trials. Where the timings leave much open, the median would pass over a
+/// choice that may gain much and can lose little.
+fn expected(forecast: &Forecast) -> Time {
+    let logs = forecast.trials.iter().map(|trial| libm::log(trial.ratio(forecast.median)));
+    forecast.median.scaled(libm::exp(mean(logs)))
 }

@@ -2,7 +2,8 @@
 
     python check.py OUT [NAME…]
 
-It writes each recording to OUT/NAME, and the comparisons to OUT/check.csv.
+It writes each recording to OUT/NAME, and the comparisons to OUT/check.csv. Each takes two to five
+minutes, and needs the card to itself.
 """
 
 import csv
@@ -111,6 +112,7 @@ def check(name: str, out: Path) -> dict[str, object]:
         "launches": sum(map(len, ours.values())),
         "records": len(json.loads((folder / "recording.json").read_text())["records"]),
         "same_bits": plain == recorded,
+        "runs": RUNS,
         "within_3_pct_or_1_us": near,
         "profiler_against_itself": agreement(again, theirs)[0],
         "total_difference_pct": difference,

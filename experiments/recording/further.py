@@ -12,31 +12,42 @@ import cupy
 import numpy as np
 import torch
 import triton_kernels
-import workloads
 
 import blocksim
 
 GIVEN, OTHERS = 8, 16
 TIMELINE = ("start_ns", "end_ns", "sm")
 
-COMMON_NEIGHBOURS = r"""
-// A block for each vertex of a graph, which counts the triangles that it is part of.
-extern "C" __global__ void triangles(const int* first, const int* neighbours, int* found) {
-    const int begin = first[blockIdx.x], end = first[blockIdx.x + 1];
-    int count = 0;
-    for (int edge = begin; edge < end; ++edge) {
-        const int other = neighbours[edge];
-        for (int at = first[other] + threadIdx.x; at < first[other + 1]; at += blockDim.x) {
-            const int wanted = neighbours[at];
-            int low = begin, high = end;
-            while (low < high) {
-                const int middle = (low + high) / 2;
-                if (neighbours[middle] < wanted) low = middle + 1; else high = middle;
-            }
-            count += low < end && neighbours[low] == wanted;
+SOURCE = r"""
+// A block for each pair of strings, which fills their table of edit distances by its diagonals.
+extern "C" __global__ void edit_distance(const int* first, const char* text, int* distance) {
+    __shared__ int diagonals[3][1025];
+    const int begin = first[blockIdx.x], length = first[blockIdx.x + 1] - begin;
+    if (length == 0) return;
+    const char *one = text + 2 * begin, *other = one + length;
+    for (int sum = 0; sum <= 2 * length; ++sum) {
+        const int *last = diagonals[(sum + 2) % 3], *before = diagonals[(sum + 1) % 3];
+        for (int i = max(0, sum - length) + threadIdx.x; i <= min(sum, length); i += blockDim.x) {
+            diagonals[sum % 3][i] = i == 0 || i == sum ? sum : min(
+                min(last[i], last[i - 1]) + 1, before[i - 1] + (one[i - 1] != other[sum - i - 1]));
         }
+        __syncthreads();
     }
-    if (begin < end) found[blockIdx.x * blockDim.x + threadIdx.x] = count;
+    if (threadIdx.x == 0) distance[blockIdx.x] = diagonals[2 * length % 3][length];
+}
+
+// A block for each document, which counts its words into 256 classes.
+extern "C" __global__ void histograms(const int* first, const unsigned* words, int* counts) {
+    __shared__ int own[256];
+    const int begin = first[blockIdx.x], end = first[blockIdx.x + 1];
+    if (begin == end) return;
+    own[threadIdx.x] = 0;
+    __syncthreads();
+    for (int at = begin + threadIdx.x; at < end; at += 256) {
+        atomicAdd(&own[words[at] * 2654435761u >> 24], 1);
+    }
+    __syncthreads();
+    counts[blockIdx.x * 256 + threadIdx.x] = own[threadIdx.x];
 }
 """
 
@@ -58,53 +69,68 @@ def some(random: np.random.Generator, least: int, most: int) -> int:
     return int(np.exp(random.uniform(np.log(least), np.log(most))))
 
 
-def causal_attention(random: np.random.Generator) -> Launcher:
+def with_gaps(random: np.random.Generator, counts: np.ndarray) -> np.ndarray:
+    return np.where(random.random(len(counts)) < random.uniform(0.4, 1), counts, 0)
+
+
+def window_attention(random: np.random.Generator) -> Launcher:
     lengths = skewed(random, some(random, 4, 24), 900, 4096)
     ends = torch.from_numpy(starts(lengths)).cuda()
-    q, k, v = torch.randn(3, lengths.sum(), 8, 64, dtype=torch.bfloat16, device="cuda")
+    q, k, v = torch.randn(3, lengths.sum(), 8, 96, dtype=torch.bfloat16, device="cuda")
     return lambda: torch.ops.aten._flash_attention_forward(
-        q, k, v, ends, ends, 4096, 4096, 0.0, True, False
+        q,
+        k,
+        v,
+        ends,
+        ends,
+        4096,
+        4096,
+        0.0,
+        False,
+        False,
+        window_size_left=768,
+        window_size_right=0,
     )
 
 
-def expert_product(random: np.random.Generator) -> Launcher:
-    tokens = skewed(random, some(random, 8, 40), 300, 2048)
-    ends = torch.from_numpy(starts(tokens)).cuda()
-    weights = torch.randn(len(tokens), 2048, 1024, dtype=torch.bfloat16, device="cuda")
-    given = torch.randn(tokens.sum(), 2048, dtype=torch.bfloat16, device="cuda")
-    out = torch.zeros(len(given), 1024, dtype=torch.bfloat16, device="cuda")
-    kernel = triton_kernels.expert_product[8, 16, len(tokens)]
-    return lambda: kernel(given, weights, out, ends, 2048, 1024, 128, num_warps=8)
+def tile_product(random: np.random.Generator) -> Launcher:
+    tiles = with_gaps(random, skewed(random, some(random, 60, 400), 24, 256))
+    columns = np.concatenate([np.sort(random.choice(256, n, False)) for n in tiles])
+    stored = torch.randn(tiles.sum(), 64, 64, dtype=torch.bfloat16, device="cuda")
+    given = torch.randn(256 * 64, 1024, dtype=torch.bfloat16, device="cuda")
+    out = torch.zeros(len(tiles) * 64, 1024, dtype=torch.bfloat16, device="cuda")
+    places = [torch.from_numpy(each).int().cuda() for each in (columns, starts(tiles))]
+    return lambda: triton_kernels.tile_product[8, len(tiles)](stored, *places, given, out, 1024)
 
 
-def segment_sum(random: np.random.Generator) -> Launcher:
-    rows = skewed(random, some(random, 500, 4000), 150, 4000)
-    rows *= random.random(len(rows)) < random.uniform(0.4, 1)
-    ends = torch.from_numpy(starts(rows)).cuda()
-    given, out = torch.randn(rows.sum(), 256, device="cuda"), torch.zeros(len(rows), 256).cuda()
-    return lambda: triton_kernels.segment_sum[(len(rows),)](given, out, ends, 256)
+def ragged_norm(random: np.random.Generator) -> Launcher:
+    lengths = skewed(random, some(random, 500, 4000), 12_000, 200_000)
+    ends, given = (
+        torch.from_numpy(starts(lengths)).cuda(),
+        torch.randn(lengths.sum(), device="cuda"),
+    )
+    out = torch.zeros_like(given)
+    return lambda: triton_kernels.ragged_norm[(len(lengths),)](given, out, ends)
 
 
-def cell_forces(random: np.random.Generator) -> Launcher:
-    counts = skewed(random, some(random, 800, 5000), 100, 1200)
-    counts *= random.random(len(counts)) < random.uniform(0.4, 1)
-    at = cupy.asarray(random.random((counts.sum(), 4), dtype=np.float32))
-    arguments = cupy.asarray(starts(counts)), at, cupy.zeros(len(at), "f"), np.int32(len(counts))
-    kernel = cupy.RawKernel(workloads.NEIGHBOURS, "cell_forces")
-    return lambda: kernel((len(counts),), (128,), arguments)
+def edit_distance(random: np.random.Generator) -> Launcher:
+    lengths = with_gaps(random, skewed(random, some(random, 800, 5000), 100, 1024))
+    text = cupy.asarray(random.integers(4, size=2 * lengths.sum(), dtype=np.int8))
+    arguments = cupy.asarray(starts(lengths)), text, cupy.zeros(len(lengths), "i")
+    kernel = cupy.RawKernel(SOURCE, "edit_distance")
+    return lambda: kernel((len(lengths),), (128,), arguments)
 
 
-def triangles(random: np.random.Generator) -> Launcher:
-    degrees = skewed(random, some(random, 800, 4000), 40, 500)
-    neighbours = np.concatenate([np.sort(random.choice(len(degrees), n, False)) for n in degrees])
-    found = cupy.zeros(64 * len(degrees), "i")
-    arguments = cupy.asarray(starts(degrees)), cupy.asarray(neighbours, "i"), found
-    kernel = cupy.RawKernel(COMMON_NEIGHBOURS, "triangles")
-    return lambda: kernel((len(degrees),), (64,), arguments)
+def histograms(random: np.random.Generator) -> Launcher:
+    lengths = with_gaps(random, skewed(random, some(random, 800, 4000), 12_000, 300_000))
+    words = cupy.asarray(random.integers(50_000, size=lengths.sum(), dtype=np.uint32))
+    arguments = cupy.asarray(starts(lengths)), words, cupy.zeros(256 * len(lengths), "i")
+    kernel = cupy.RawKernel(SOURCE, "histograms")
+    return lambda: kernel((len(lengths),), (256,), arguments)
 
 
 def main(out: Path) -> None:
-    for make in (causal_attention, expert_product, segment_sum, cell_forces, triangles):
+    for make in (window_attention, tile_product, ragged_norm, edit_distance, histograms):
         random = np.random.default_rng(0)
         timings = [blocksim.record(make(random), samples=9) for _ in range(GIVEN + OTHERS)]
         for timing in timings[GIVEN:]:

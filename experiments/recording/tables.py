@@ -15,11 +15,11 @@ import numpy as np
 
 RESULTS = Path(__file__).resolve().parents[2] / "results" / "recording"
 KERNELS = {
-    "causal_attention": "FlashAttention, causal",
-    "expert_product": "A product for each expert (Triton)",
-    "segment_sum": "Sums of segments (Triton)",
-    "cell_forces": "Forces between particles (CuPy)",
-    "triangles": "Triangles of a graph (CuPy)",
+    "window_attention": "FlashAttention, sliding window",
+    "tile_product": "A block-sparse product (Triton)",
+    "ragged_norm": "Norms of ragged rows (Triton)",
+    "edit_distance": "Edit distances (CuPy)",
+    "histograms": "Histograms of documents (CuPy)",
 }
 SCORES = ["Launches", "Mean (%)", "Worst (%)", "In interval (%)"]
 CHECKS = [
@@ -28,6 +28,7 @@ CHECKS = [
     "Launches",
     "Records",
     "Same bits",
+    "Runs",
     "Times within 3 % or 1 µs",
     "The profiler with itself",
     "Difference in sum (%)",

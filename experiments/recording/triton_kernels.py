@@ -29,13 +29,38 @@ def expert_product(
 
 
 @triton.jit
-def segment_sum(given: tl.tensor, out: tl.tensor, ends: tl.tensor, WIDTH: tl.constexpr) -> None:
-    segment, columns = tl.program_id(0), tl.arange(0, WIDTH)
-    first, end = tl.load(ends + segment), tl.load(ends + segment + 1)
+def tile_product(
+    tiles: tl.tensor,
+    columns: tl.tensor,
+    ends: tl.tensor,
+    given: tl.tensor,
+    out: tl.tensor,
+    N: tl.constexpr,
+) -> None:
+    """A matrix that is stored as rows of 64 by 64 tiles, times a dense one."""
+    row, side = tl.program_id(1), tl.arange(0, 64)
+    first, end = tl.load(ends + row), tl.load(ends + row + 1)
     if first == end:
         return
-    total = tl.zeros((8, WIDTH), tl.float32)
-    for start in range(first, end, 8):
-        rows = start + tl.arange(0, 8)[:, None]
-        total += tl.load(given + rows.to(tl.int64) * WIDTH + columns[None, :], rows < end, 0.0)
-    tl.store(out + segment * WIDTH + columns, tl.sum(total, 0))
+    across = 128 * tl.program_id(0) + tl.arange(0, 128)[None, :]
+    total = tl.zeros((64, 128), tl.float32)
+    for tile in range(first, end):
+        left = tl.load(tiles + tile * 4096 + side[:, None] * 64 + side[None, :])
+        right = tl.load(given + (tl.load(columns + tile) * 64 + side[:, None]) * N + across)
+        total = tl.dot(left, right, total)
+    tl.store(out + (row * 64 + side[:, None]) * N + across, total.to(tl.bfloat16))
+
+
+@triton.jit
+def ragged_norm(given: tl.tensor, out: tl.tensor, ends: tl.tensor) -> None:
+    """Scales each row, of any length, to a root mean square of 1."""
+    first, end = tl.load(ends + tl.program_id(0)), tl.load(ends + tl.program_id(0) + 1)
+    squares = tl.zeros((1024,), tl.float32)
+    for start in range(first, end, 1024):
+        at = start + tl.arange(0, 1024)
+        values = tl.load(given + at, at < end, 0.0)
+        squares += values * values
+    scale = tl.rsqrt(tl.sum(squares, 0) / (end - first))
+    for start in range(first, end, 1024):
+        at = start + tl.arange(0, 1024)
+        tl.store(out + at, scale * tl.load(given + at, at < end), at < end)

@@ -1,14 +1,14 @@
 //! A kernel's timings, ready to fit: repeats merged, and each with its noise.
 
+use nalgebra::Vector2;
+
 use super::last_start::LastStart;
 use super::observation::Observation;
-use crate::base::stats::mean;
-use crate::base::stats::middle;
+use crate::base::stats::{mean, middle};
 use crate::base::{Context, LaunchConfig, Result, Time, mask_seed};
 use crate::device::Device;
 use crate::sim::{KernelParams, PreparedScene, Refill, SKIP_EFFORT, Times};
 use crate::workload::{Launch, median_cost};
-use nalgebra::Vector2;
 
 // How far a timing lies from even a perfect fit, through the timer's noise and the simulation's.
 // Chosen on H100 timings.
@@ -209,7 +209,7 @@ impl<'a> FitData<'a> {
             let [noise_below, noise_above] = [size.noise(time), size.noise_above(time)]
                 .map(|noise| libm::hypot(noise, of_median));
             let plan = PreparedScene::new(device, &[launch], Refill::Greedy, seed, context)?;
-            let last_start = LastStart::of(launch);
+            let last_start = LastStart::of(launch, time);
             Ok(Row {
                 launch,
                 repeats,

@@ -16,12 +16,15 @@ const OPENING_US: f64 = 8.0;
 pub struct LastStart(Time);
 
 impl LastStart {
-    pub fn of(launch: &Launch) -> Option<Self> {
+    /// `time` is the unpatched launch's.
+    pub fn of(launch: &Launch, time: Time) -> Option<Self> {
         let record = launch.record.as_ref().filter(|it| it.get(Quantity::EndNs).is_none())?;
         let starts = record.get(Quantity::StartNs).filter(|_| launch.config.repeat == 1)?;
         let first = starts.iter().copied().reduce(f64::min)?;
         let working = starts.iter().zip(each_block(launch.runs(0))).filter(|it| it.1 > 0.0);
-        Some(Self(Time::from_ns(working.map(|it| *it.0).reduce(f64::max)? - first)))
+        let last = Self(Time::from_ns(working.map(|it| *it.0).reduce(f64::max)? - first));
+        // Starts that go on well past the launch's own end were held up after all.
+        (last.miss(time) > -2.0 * NOISE).then_some(last)
     }
 
     /// The scale of a miss, if a fit has so many. What the model leaves out is much the same in all.
@@ -32,5 +35,26 @@ impl LastStart {
     /// The logarithm of `simulated` over it.
     pub fn miss(self, simulated: Time) -> f64 {
         libm::log(((1.0 + DELAY) * simulated.as_us() + OPENING_US) / (self.0.as_us() + OPENING_US))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::{BlockShape, Bytes};
+    use crate::workload::Record;
+
+    #[test]
+    fn it_is_that_of_a_working_block_in_a_run_that_was_not_held_up() {
+        let last_us = |timeline: &[Quantity], time_us| {
+            let arrays = timeline.iter().map(|it| (*it, vec![1e3, 81e3, 91e3]));
+            let launch = Launch::new(3, BlockShape::new(32, 32, Bytes::ZERO));
+            let launch = launch.record(Record::new(3, arrays).unwrap()).unwrap();
+            let launch = launch.costs([1.0, 1.0, 0.0]).unwrap();
+            LastStart::of(&launch, Time::from_us(time_us)).map(|it| it.0.as_us())
+        };
+        assert_eq!(last_us(&[Quantity::StartNs], 85.0), Some(80.0));
+        assert_eq!(last_us(&[Quantity::StartNs], 50.0), None);
+        assert_eq!(last_us(&[Quantity::StartNs, Quantity::EndNs], 85.0), None);
     }
 }

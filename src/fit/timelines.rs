@@ -24,7 +24,6 @@ const MOST_TIMELINES: usize = 8;
 const GROUP_NOISE: f64 = 0.04;
 const TRACING_NOISE: f64 = 0.15;
 const BLOCK_NOISE: f64 = 0.1;
-
 /// The same for blocks that ran while ends were taken as fast as they can be.
 const QUEUEING_NOISE: f64 = 0.07;
 
@@ -50,7 +49,6 @@ struct Group {
 struct Traced {
     /// The logarithm of the least by which tracing has lengthened its longest block.
     excess: f64,
-
     warps: u32,
     /// In order.
     crowds: Vec<Crowd>,
@@ -198,7 +196,6 @@ fn grouped(row: &Row<'_>, typical_cost: f32) -> Option<(Traced, f64)> {
         .into_values()
         .map(|(group, own)| Group { crowds: own.into_iter().map(placed).collect(), ..group })
         .collect();
-
     let longest_ns = record.durations_ns()?.into_iter().fold(0.0, f64::max);
     let excess = libm::log(((longest_ns - STAYING_NS) / row.time.as_ns()).max(1.0));
     (groups.len() > 1).then_some((

@@ -34,11 +34,13 @@ pub fn working_blocks(launch: &Launch, stride: u64, seed: u64) -> Vec<WorkingBlo
 /// them, and so is the one at the position `also`.
 pub fn sampled(blocks: &[WorkingBlock], count: usize, also: Option<usize>) -> Vec<WorkingBlock> {
     // The bits of positive floats are in the order of their values.
-    let key = |(it, at): (&WorkingBlock, u32)| (!it.cost.to_bits(), it.readers.to_bits(), at);
+    let key = |(it, at): (&WorkingBlock, u128)| {
+        u128::from(!it.cost.to_bits()) << 64 | u128::from(it.readers.to_bits()) << 32 | at
+    };
     let mut ranks: Vec<_> = blocks.iter().zip(0..).map(key).collect();
     ranks.sort_unstable();
     let rank = |at: usize| if at == 0 { 0 } else { (2 * at + 1) * blocks.len() / (2 * count) };
-    let mut kept: Vec<_> = (0..count).map(|at| ranks[rank(at)].2 as usize).collect();
+    let mut kept: Vec<_> = (0..count).map(|at| ranks[rank(at)] as u32 as usize).collect();
     if let Some(also) = also.filter(|also| !kept.contains(also)) {
         let like = kept.partition_point(|&at| blocks[at].cost > blocks[also].cost);
         kept[like.max(1).min(count - 1)] = also;

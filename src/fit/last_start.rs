@@ -49,8 +49,8 @@ mod tests {
         let last_us = |timeline: &[Quantity], time_us| {
             let arrays = timeline.iter().map(|it| (*it, vec![1e3, 81e3, 91e3]));
             let launch = Launch::new(3, BlockShape::new(32, 32, Bytes::ZERO));
-            let launch = launch.record(Record::new(3, arrays).unwrap()).unwrap();
-            let launch = launch.costs([1.0, 1.0, 0.0]).unwrap();
+            let record = Some(Record::new(3, arrays).unwrap().into());
+            let launch = Launch { record, ..launch.costs([1.0, 1.0, 0.0]).unwrap() };
             LastStart::of(&launch, Time::from_us(time_us)).map(|it| it.0.as_us())
         };
         assert_eq!(last_us(&[Quantity::StartNs], 85.0), Some(80.0));

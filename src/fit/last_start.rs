@@ -9,7 +9,7 @@ use crate::workload::{Launch, Quantity, each_block};
 /// How much later starts come when they are taken, and how far that varies. From H100 timelines.
 const DELAY: f64 = 0.04;
 const NOISE: f64 = 0.07;
-/// A patched launch begins with cold code, so starts within about this much say nothing.
+/// A patched launch begins with cold code, so starts within about this much say nothing. Assumed.
 const OPENING_US: f64 = 8.0;
 
 #[derive(Clone, Copy)]

@@ -129,7 +129,7 @@ impl<'a> Objective<'a> {
 
     /// The logarithm of the model's time over the measured one: for each row, for each row's last
     /// start, and for each group of traced blocks.
-    pub fn misses(&self, point: &Point) -> DVector<f64> {
+    fn misses(&self, point: &Point) -> DVector<f64> {
         let params = self.evidence.space.params(point);
         let (times, starts) = (0..self.anchors.len())
             .map(|row| self.miss(row, &params))

@@ -77,8 +77,16 @@ impl<'a> Optimum<'a> {
         let point = minimise(&start.point, &start.centre, CONVERGED, residuals, jacobian);
         // The optimiser ends with a step, whose slopes it has not asked for.
         jacobian(&point);
-        let (slopes, misses) = (slopes.into_inner(), { misses }(&point));
-        let found = Self { start: start.clone(), likelihood, point, objective, misses, slopes };
+        let (slopes, found_misses) = (slopes.into_inner(), misses(&point));
+        drop(misses);
+        let found = Self {
+            start: start.clone(),
+            likelihood,
+            point,
+            objective,
+            misses: found_misses,
+            slopes,
+        };
         Self {
             likelihood: found
                 .likelihood

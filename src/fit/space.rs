@@ -21,7 +21,7 @@ use crate::workload::Timer;
 
 /// The share of its stated bandwidth that DRAM delivers.
 const DRAM_EFFICIENCY: f64 = 0.88;
-/// A real kernel's check takes about as long as so many loads of a flag.
+/// A real kernel's check takes about as long as so many loads of a flag. From fits on an H100.
 const CHECK_LOADS: f64 = 1.45;
 /// Issue slots run out at about this knee, less 1. A softer one means warps that stall and leave
 /// gaps, so the odds of starvation follow the square of their ratio.

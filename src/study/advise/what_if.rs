@@ -199,7 +199,6 @@ impl<'a> WhatIf<'a> {
                 changed.push((launch, if is_compaction { &self.compaction } else { *model }));
             }
         }
-
         let scene = self.scene(changed.iter().map(|(launch, model)| (launch, *model)).collect());
         ask(match &self.miniature {
             Some(Miniature { device, weight }) => {

@@ -57,10 +57,10 @@ impl Pairing<'_> {
         if counts.iter().all(Paired::is_err) {
             return Ok(counts);
         }
-        let is_flat = |at| self.found(&counted, at).is_ok_and(|record| record.has_flat_counts());
-        let traced = pass(targets(&|at| match self.found(&counted, at) {
-            Ok(counts) => timeline_probe(self.recording, at, &counts),
-            Err(_) => Probe::Starts,
+        let counts_of = |at| chosen.iter().zip(&counts).find(|it| *it.0 == at)?.1.as_ref().ok();
+        let is_flat = |at| counts_of(at).is_some_and(Record::has_flat_counts);
+        let traced = pass(targets(&|at| {
+            counts_of(at).map_or(Probe::Starts, |counts| timeline_probe(self.recording, at, counts))
         }))?;
         // One module may serve several launches, and only counts can check those that vary.
         let is_blind = |at: usize| {

@@ -1,6 +1,6 @@
 //! Whether a launch's timeline can have its ends taken, or only its starts.
 
-use crate::base::Time;
+use crate::base::{LaunchConfig, Time};
 use crate::experiment::{Recording, TimedLaunch};
 use crate::gpu::Probe;
 use crate::workload::{EXIT_NS, Quantity, Record};
@@ -13,7 +13,7 @@ const CROWDED_SLOWDOWN: f64 = 3.0;
 /// How many of its blocks run at once.
 pub fn capacity(recording: &Recording, launch: &TimedLaunch) -> u64 {
     let device = &recording.gpus[launch.gpu];
-    u64::from(device.occupancy(&launch.block).blocks_per_sm * device.sms)
+    device.wave(device.occupancy(&launch.block).blocks_per_sm, LaunchConfig::PLAIN)
 }
 
 /// Ends would hide how fast a full card works if they swamp the time for which it is full. A few long

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::base::{counted, distinct, excerpt};
 use crate::experiment::{
-    Advice, AdviceScores, BreakEven, Change, Choice, Outcome, Permutation, Pieces, Remedy,
-    Scenario, Score,
+    Advice, AdviceScores, BreakEven, Change, Choice, Outcome, Permutation, PieceCount, Pieces,
+    Remedy, Scenario, Score,
 };
 use crate::report::escape;
 use crate::report::output::{Render, json_view};
@@ -33,11 +34,11 @@ impl Render for Advice {
     }
 }
 
-json_view!(Advice, |advice| json!({
-    "scenarios": advice.scenarios.iter().map(as_json).collect::<Value>(),
-    "assumptions": advice.report.outcome.assumptions,
-    "warnings": advice.report.outcome.warnings,
-}));
+json_view!(Advice, |advice| AdviceJson {
+    scenarios: advice.scenarios.iter().map(ScenarioJson::of).collect(),
+    assumptions: &advice.report.outcome.assumptions,
+    warnings: &advice.report.outcome.warnings,
+});
 
 impl Render for AdviceScores {
     fn to_text(&self) -> String {
@@ -165,34 +166,60 @@ fn details(choice: &Choice) -> Option<String> {
     (!parts.is_empty()).then(|| format!("For {}, {}.", choice.remedy(), parts.join("; ")))
 }
 
-fn remedies(scenario: &Scenario) -> Value {
-    let mut rows = json!(Table::of(&rows(scenario), &columns()));
-    for (at, choice) in scenario.choices.iter().enumerate() {
-        let permutation = choice.permutation.as_ref();
-        rows[at]["mean_speedup"] = json!(choice.speedup.mean);
-        rows[at]["how"] = json!(choice.how());
-        rows[at]["grid"] = json!(choice.grid.map(|grid| [grid.x, grid.y, grid.z]));
-        rows[at]["join_us"] = json!(choice.join);
-        rows[at]["pieces"] = json!(choice.pieces);
-        rows[at]["axis"] = json!(permutation.map(|it| it.axis));
-        rows[at]["permutation"] = json!(permutation.map(|it| &it.order));
-    }
-    rows
+// An order or a list of pieces may hold millions of numbers, so these borrow what `json!` would copy.
+#[derive(Serialize)]
+struct AdviceJson<'a> {
+    scenarios: Vec<ScenarioJson<'a>>,
+    assumptions: &'a [String],
+    warnings: &'a [String],
 }
 
-fn as_json(scenario: &Scenario) -> Value {
-    json!({
-        "kernel": scenario.kernel,
-        "sweep": scenario.sweep,
-        "skip_pct": scenario.skip_pct,
-        "advice": scenario.advice(),
-        "breakdown": scenario.breakdown,
-        "lower_bound_us": scenario.lower_bound,
-        "best_on_host": scenario.best_on_host().map(Choice::remedy),
-        "time_next": scenario.time_next,
-        "remedies": remedies(scenario),
-        "piece_counts": scenario.piece_counts,
-    })
+#[derive(Serialize)]
+struct ScenarioJson<'a> {
+    #[serde(flatten)]
+    summary: Value,
+    remedies: Vec<ChoiceJson<'a>>,
+    piece_counts: &'a [PieceCount],
+}
+
+#[derive(Serialize)]
+struct ChoiceJson<'a> {
+    #[serde(flatten)]
+    row: Value,
+    pieces: Option<&'a Pieces>,
+    axis: Option<&'a str>,
+    permutation: Option<&'a [u32]>,
+}
+
+impl<'a> ScenarioJson<'a> {
+    fn of(scenario: &'a Scenario) -> Self {
+        let mut table = json!(Table::of(&rows(scenario), &columns()));
+        let remedy = |(at, choice): (usize, &'a Choice)| {
+            let (mut row, permutation) = (table[at].take(), choice.permutation.as_ref());
+            row["mean_speedup"] = json!(choice.speedup.mean);
+            row["how"] = json!(choice.how());
+            row["grid"] = json!(choice.grid.map(|grid| [grid.x, grid.y, grid.z]));
+            row["join_us"] = json!(choice.join);
+            ChoiceJson {
+                row,
+                pieces: choice.pieces.as_ref(),
+                axis: permutation.map(|it| it.axis),
+                permutation: permutation.map(|it| &it.order[..]),
+            }
+        };
+        let summary = json!({
+            "kernel": scenario.kernel,
+            "sweep": scenario.sweep,
+            "skip_pct": scenario.skip_pct,
+            "advice": scenario.advice(),
+            "breakdown": scenario.breakdown,
+            "lower_bound_us": scenario.lower_bound,
+            "best_on_host": scenario.best_on_host().map(Choice::remedy),
+            "time_next": scenario.time_next,
+        });
+        let remedies = scenario.choices.iter().enumerate().map(remedy).collect();
+        Self { summary, remedies, piece_counts: &scenario.piece_counts }
+    }
 }
 
 fn scores(scores: &[Score]) -> Table {

@@ -18,7 +18,7 @@ use crate::sim::BlockModel;
 
 // The model's error on launches that it was not fitted to, beyond what the posterior samples show.
 // Estimated from such launches of synthetic and production kernels on an H100.
-const BASE_ERROR: f64 = 0.022;
+const BASE_ERROR: f64 = 0.021;
 /// For each unit of its error on the kernel's own timings: if some of those mix costs, and if not.
 const PER_MIXED_ERROR: f64 = 0.7;
 const PER_UNIFORM_ERROR: f64 = 2.4;

@@ -1,5 +1,7 @@
 //! A kernel's timings, ready to fit: repeats merged, and each with its noise.
 
+use std::ops::Range;
+
 use nalgebra::Vector2;
 
 use super::last_start::LastStart;
@@ -26,6 +28,11 @@ const MIXED_NOISE: f64 = 0.005;
 const MOST_REPEAT_NOISE: f64 = 0.1;
 /// The standard deviation of a normal distribution over its median absolute deviation.
 const DEVIATION_PER_MEDIAN: f64 = 1.483;
+
+/// A few trials of unequal blocks tell their scatter only roughly, so this usual one counts beside
+/// them, as so many further trials. Chosen on H100 timings.
+const USUAL_CHANCE: f64 = 0.01;
+const USUAL_CHANCE_TRIALS: f64 = 4.0;
 
 /// The most timings with working blocks that a fit uses, and the most without. Beyond it, they are
 /// thinned evenly.
@@ -83,10 +90,14 @@ impl Size {
         (self.live + (SKIP_EFFORT * self.blocks as f64) as u64).max(1)
     }
 
+    /// How many of its trials take as long as the `most` trials of a short launch.
+    pub fn affordable_trials(self, most: u32) -> u32 {
+        (u64::from(most) * BLOCKS_OF_A_TRIAL / self.effort()).min(most.into()) as u32
+    }
+
     /// How many of the `most` trials it gets. Only blocks of unequal cost need more than one.
     pub fn trials(self, most: u32) -> u32 {
-        let affordable = u64::from(most) * BLOCKS_OF_A_TRIAL / self.effort();
-        if self.is_mixed { affordable.clamp(1, most.into()) as u32 } else { 1 }
+        if self.is_mixed { self.affordable_trials(most).max(1) } else { 1 }
     }
 
     /// The standard deviation of the logarithm of its time, about a perfect fit.
@@ -141,15 +152,19 @@ impl Row<'_> {
     }
 
     /// Its miss at full size, and how far chance moves that of its time.
-    pub fn miss_in_full(&self, params: &KernelParams, trials: u32) -> (Vector2<f64>, f64) {
-        let (misses, of_starts): (Vec<_>, Vec<_>) = (0..trials)
+    pub fn miss_in_full(&self, params: &KernelParams, trials: Range<u32>) -> (Vector2<f64>, f64) {
+        let (misses, of_starts): (Vec<_>, Vec<_>) = trials
             .map(|trial| self.miss(self.plan.times(params, trial).unwrap_or(Times::ENDLESS)))
             .map(|miss| (miss.x, miss.y))
             .unzip();
         let (median, usual) = (middle(misses.iter().copied()), mean(misses.iter().copied()));
         let squares: f64 = misses.iter().map(|miss| (miss - usual) * (miss - usual)).sum();
+        let count = misses.len() as f64;
+        let usual_squares = USUAL_CHANCE_TRIALS * USUAL_CHANCE * USUAL_CHANCE;
+        let of_one = (squares + f64::from(self.size.is_mixed) * usual_squares)
+            / (count - 1.0 + USUAL_CHANCE_TRIALS);
         // Few trials leave their own middle in doubt too.
-        let variance = squares / f64::from(trials.max(2) - 1) * (1.0 + 2.0 / f64::from(trials));
+        let variance = of_one * (1.0 + 2.0 / count);
         // The median alone would jump between two modes, and the mean follow one unlucky trial.
         (Vector2::new((median + usual) / 2.0, mean(of_starts)), variance.sqrt())
     }

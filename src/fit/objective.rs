@@ -5,6 +5,7 @@
 //! with simulations at full size.
 
 use std::cell::{LazyCell, RefCell};
+use std::ops::Range;
 use std::sync::Arc;
 
 use nalgebra::{DVector, Vector2};
@@ -22,12 +23,8 @@ use crate::sim::{KernelParams, Placement};
 const SLOPE_STEP: f64 = 0.1;
 const STEP_SIGMAS: (f64, f64) = (0.3, 1.5);
 
-/// Slopes, places and corrections are used within so many prior sigmas of where they were taken. A
-/// round of more than these trials must converge better, and takes them anew sooner, in proportion.
-const REACH: f64 = 0.6;
-pub const ROUGH_TRIALS: u32 = 4;
-/// Equal blocks run on a few SMs nearly as on all, so their corrections hold within so many.
-const EVEN_REACH: f64 = 1.0;
+/// The most trials at full size that a row gets for one posterior sample.
+const SAMPLE_TRIALS: u32 = 8;
 
 pub struct Evidence<'a> {
     pub data: &'a FitData<'a>,
@@ -52,30 +49,47 @@ impl Evidence<'_> {
 pub enum Care {
     /// Only the rows of equal blocks count, which are quick.
     EvenRows,
-    /// Up to so many trials at full size for each row.
-    Trials(u32),
+    Rough,
+    Fine,
 }
 
 impl Care {
-    pub fn reach(self) -> f64 {
+    /// The most trials at full size for each row.
+    fn trials(self) -> u32 {
         match self {
-            Self::EvenRows => REACH,
-            Self::Trials(most) => {
-                REACH * f64::from(ROUGH_TRIALS) / f64::from(most.max(ROUGH_TRIALS))
-            }
+            Self::EvenRows => 0,
+            Self::Rough => 4,
+            Self::Fine => 24,
         }
+    }
+
+    /// Slopes are used within so many prior sigmas of where they were taken.
+    pub fn reach(self) -> f64 {
+        if self == Self::Fine { 0.2 } else { 0.6 }
     }
 }
 
 /// How a row's reduced model is held to its full simulation.
 #[derive(Clone)]
 struct Anchor {
-    point: Point,
-    trials: u32,
     placement: Option<Placement>,
     correction: Vector2<f64>,
     /// The standard deviation of its trials' misses.
     chance: f64,
+}
+
+impl Anchor {
+    /// For the row at this position, from these `trials` at full size.
+    fn of(evidence: &Evidence<'_>, at: usize, params: &KernelParams, trials: Range<u32>) -> Self {
+        let (row, reduced) = (&evidence.data.rows[at], &evidence.reduced[at]);
+        let placement = reduced.placement(params);
+        if trials.is_empty() {
+            return Self { placement, correction: Vector2::zeros(), chance: 0.0 };
+        }
+        let (miss, chance) = row.miss_in_full(params, trials);
+        let correction = miss - row.miss(reduced.times_in(placement.as_ref(), params));
+        Self { placement, correction, chance }
+    }
 }
 
 pub struct Objective<'a> {
@@ -85,37 +99,30 @@ pub struct Objective<'a> {
 }
 
 impl<'a> Objective<'a> {
-    /// Anchored at `point`, but for the rows whose anchors in `earlier` are as good.
-    pub fn anchored(
-        evidence: &'a Evidence<'a>,
-        point: &Point,
-        care: Care,
-        earlier: Option<&Self>,
-    ) -> Self {
+    pub fn anchored(evidence: &'a Evidence<'a>, point: &Point, care: Care) -> Self {
         let params = evidence.space.params(point);
-        let anchor = |(at, (row, reduced)): (usize, (&Row<'_>, &PreparedModel<'_>))| {
-            let trials = match care {
-                Care::EvenRows if row.size.is_mixed => return None,
-                Care::EvenRows => 0,
-                Care::Trials(most) => row.size.trials(most),
-            };
-            let reach = if row.size.is_mixed { care.reach() } else { EVEN_REACH };
-            if let Some(known) = earlier.and_then(|it| it.anchors[at].as_ref())
-                && known.trials == trials
-                && (&known.point - point).norm() < reach
-            {
-                return Some(known.clone());
-            }
-            let (placement, mut correction, mut chance) =
-                (reduced.placement(&params), Vector2::zeros(), 0.0);
-            if trials > 0 {
-                (correction, chance) = row.miss_in_full(&params, trials);
-                correction -= row.miss(reduced.times_in(placement.as_ref(), &params));
-            }
-            Some(Anchor { point: point.clone(), trials, placement, correction, chance })
+        let anchor = |(at, row): (usize, &Row<'_>)| match care {
+            Care::EvenRows if row.size.is_mixed => None,
+            Care::EvenRows => Some(Anchor::of(evidence, at, &params, 0..0)),
+            _ => Some(Anchor::of(evidence, at, &params, 0..row.size.trials(care.trials()))),
         };
-        let rows = evidence.data.rows.iter().zip(&evidence.reduced);
-        Self { evidence, anchors: rows.enumerate().map(anchor).collect() }
+        Self { evidence, anchors: evidence.data.rows.iter().enumerate().map(anchor).collect() }
+    }
+
+    /// Anchored anew at the `nth` posterior sample, with trials of its own. That is done for short
+    /// launches of unequal blocks, whose times turn on where a few blocks land. `None` if it has none.
+    pub fn at_sample(&self, point: &Point, nth: u32) -> Option<Self> {
+        let (evidence, mut moved) = (self.evidence, None);
+        let params = evidence.space.params(point);
+        let first = Care::Fine.trials() + nth * SAMPLE_TRIALS;
+        for (at, Row { size, .. }) in evidence.data.rows.iter().enumerate() {
+            if size.is_mixed && size.affordable_trials(SAMPLE_TRIALS) > 0 {
+                let trials = first..first + size.trials(SAMPLE_TRIALS);
+                moved.get_or_insert_with(|| self.anchors.clone())[at] =
+                    Some(Anchor::of(evidence, at, &params, trials));
+            }
+        }
+        moved.map(|anchors| Self { evidence, anchors })
     }
 
     /// For each row, how far chance alone moves its time.

@@ -34,14 +34,10 @@ impl<'a> Optimum<'a> {
         Self::search(evidence, start, care, None)
     }
 
-    /// The same optimum, sought again with more `care`.
-    pub fn refined(&self, evidence: &'a Evidence<'a>, care: Care) -> Self {
-        Self::search(
-            evidence,
-            &Start { point: self.point.clone(), ..self.start.clone() },
-            care,
-            Some(self),
-        )
+    /// The same optimum, sought again with the greatest care.
+    pub fn refined(&self, evidence: &'a Evidence<'a>) -> Self {
+        let start = Start { point: self.point.clone(), ..self.start.clone() };
+        Self::search(evidence, &start, Care::Fine, Some(self))
     }
 
     fn search(
@@ -50,8 +46,7 @@ impl<'a> Optimum<'a> {
         care: Care,
         earlier: Option<&Self>,
     ) -> Self {
-        let objective =
-            Objective::anchored(evidence, &start.point, care, earlier.map(|it| &it.objective));
+        let objective = Objective::anchored(evidence, &start.point, care);
         let likelihood = Likelihood {
             rows: &evidence.data.rows,
             chances: objective.chances(),
@@ -126,20 +121,28 @@ impl<'a> Optimum<'a> {
         unusual + INDEPENDENT_SHARE * (likelihood.surprise(self.misses.as_slice()) + narrowness)
     }
 
-    /// The sample for a standard normal `draw`, and its misses. The posterior's valleys are curved, so
-    /// the point is bent back until it misses the evidence as the slopes say that it would.
-    pub fn sample(&self, draw: &Point) -> (Point, DVector<f64>) {
+    /// The `nth` sample, for a standard normal `draw`, and its misses. The posterior's valleys are
+    /// curved, so the point is bent back until it misses the evidence as the slopes say that it would.
+    /// Blocks take other places there than at the optimum, so it is anchored anew and bent once more.
+    pub fn sample(&self, nth: u32, draw: &Point) -> (Point, DVector<f64>) {
         let weights = self.likelihood.weights(&self.misses);
         let roots = weights.map(f64::sqrt);
         let factors = self.precision(&weights).cholesky();
         let step =
             factors.and_then(|it| it.l().tr_solve_lower_triangular(draw)).unwrap_or(draw * 0.0);
         let (drawn, expected) = (&self.point + &step, &self.misses + &self.slopes.matrix * &step);
-        let misses = self.objective.remembering(Some((&self.point, &self.misses)));
-        let residuals = |point: &Point| (misses(point) - &expected).component_mul(&roots);
-        let point =
-            minimise(&self.point, &drawn, BENT_ENOUGH, residuals, |_| self.slopes.scaled(&roots));
-        let misses = misses(&point);
-        (point, misses)
+        let slopes = self.slopes.scaled(&roots);
+        let bent = |objective: &Objective<'_>, from: &Point, known: Option<&DVector<f64>>| {
+            let misses = objective.remembering(known.map(|misses| (from, misses)));
+            let residuals = |point: &Point| (misses(point) - &expected).component_mul(&roots);
+            let point = minimise(from, &drawn, BENT_ENOUGH, residuals, |_| slopes.clone());
+            let misses = misses(&point);
+            (point, misses)
+        };
+        let first = bent(&self.objective, &self.point, Some(&self.misses));
+        self.objective
+            .at_sample(&first.0, nth)
+            .map(|own| bent(&own, &first.0, None))
+            .unwrap_or(first)
     }
 }

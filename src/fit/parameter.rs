@@ -46,7 +46,7 @@ use Parameter::*;
 impl Parameter {
     /// These are well known, unless the timer is not what it seems or the kernel is unusual.
     pub fn has_heavy_tails(self) -> bool {
-        matches!(self, EventsFloor | KernelFloor | FavouredWarps)
+        matches!(self, EventsFloor | KernelFloor | Check | FavouredWarps)
     }
 }
 

@@ -9,7 +9,7 @@ use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
 use super::least_squares::Point;
-use super::objective::{Care, Evidence, ROUGH_TRIALS};
+use super::objective::{Care, Evidence};
 use super::optimum::Optimum;
 use super::parameter::PARAMETERS;
 use crate::base::generator;
@@ -19,10 +19,8 @@ use crate::base::stats::{mean, middle};
 const DRAWS: usize = 8;
 /// With fewer rows of equal blocks, the priors would draw all starts to one point.
 const FEWEST_EVEN_ROWS: usize = 6;
-/// After each round, an optimum is given up if its weight is below this share of the greatest.
+/// An optimum is not refined if its weight is below this share of the greatest.
 const HOPELESS: f64 = 0.03;
-/// The most trials of a row in each round of the searches.
-const TRIALS: [u32; 3] = [ROUGH_TRIALS, 12, 24];
 
 pub struct Posterior<'a> {
     /// The weightiest optimum.
@@ -38,16 +36,13 @@ impl<'a> Posterior<'a> {
         let rows = &evidence.data.rows;
         let has_even_rows =
             evidence.data.working().filter(|row| !row.size.is_mixed).count() >= FEWEST_EVEN_ROWS;
-        let first = if has_even_rows { Care::EvenRows } else { Care::Trials(TRIALS[0]) };
+        let first = if has_even_rows { Care::EvenRows } else { Care::Rough };
         let starts = evidence.space.starts();
-        let mut optima: Vec<_> =
+        let rough: Vec<_> =
             starts.par_iter().map(|start| Optimum::near(evidence, start, first)).collect();
-        let mut weights = weighed(&optima);
-        for &trials in &TRIALS[1..] {
-            let kept = optima.par_iter().zip(weights).filter(|(_, weight)| *weight >= HOPELESS);
-            optima = kept.map(|(it, _)| it.refined(evidence, Care::Trials(trials))).collect();
-            weights = weighed(&optima);
-        }
+        let kept = rough.par_iter().zip(weighed(&rough)).filter(|(_, weight)| *weight >= HOPELESS);
+        let mut optima: Vec<_> = kept.map(|(it, _)| it.refined(evidence)).collect();
+        let weights = weighed(&optima);
         // Each sample stands for an equal part of the optima's joint weight. A forecast may stop
         // after two or four trials, so the parts are taken in an order that spreads any first few.
         let (draws, total) = (draws(), weights.iter().sum::<f64>());
@@ -58,7 +53,7 @@ impl<'a> Posterior<'a> {
                 left -= weight;
                 left <= 0.0
             });
-            optima[own.unwrap_or(0)].sample(draw)
+            optima[own.unwrap_or(0)].sample(at as u32, draw)
         };
         let (samples, misses): (_, Vec<_>) = draws.par_iter().enumerate().map(sample).unzip();
         let misses = (0..rows.len()).map(|row| middle(misses.iter().map(|all| all[row]))).collect();

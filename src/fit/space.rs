@@ -116,7 +116,7 @@ impl<'a> Space<'a> {
                 EventsFloor if let Some(us) = fixed_overhead_us(data) => (us, 0.1),
                 EventsFloor => (floor(Timer::Events), floor_sigma(0.1)),
                 KernelFloor => (floor(Timer::Kernel), floor_sigma(0.15)),
-                Check => (CHECK_LOADS * timing.flag_load_ns.value.max(1.0) / 1e3, 1.0),
+                Check => (CHECK_LOADS * timing.flag_load_ns.value.max(1.0) / 1e3, 0.5),
                 Dispatch => (1.0, if is_assumed(timing.dispatch_ns.source) { 0.5 } else { 0.0 }),
                 Loop => (alone_us, 1.5),
                 FixedWork => (0.022 * tiles / libm::hypot(1.0, alone_us / LONG_BLOCK_US), 1.55),

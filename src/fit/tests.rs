@@ -214,6 +214,19 @@ fn one_block_past_a_wave_may_end_early_but_not_late() {
 }
 
 #[test]
+fn a_fit_to_one_short_ragged_launch_gives_its_time_back() {
+    let cost = |block: u32| if (block / 8).is_multiple_of(16) { 1 + block * 7 % 5 } else { 0 };
+    for (blocks, us, seed) in [(800, 20.0, 1), (1600, 40.0, 2), (3200, 20.0, 3)] {
+        let launch = Launch::new(blocks, BlockShape::new(128, 128, Bytes::ZERO));
+        let costs = (0..blocks).map(|block| f64::from(cost(block)));
+        let launch = launch.timer(Timer::Kernel).costs(costs).unwrap();
+        let model = fitted_with_seed(&[seen(launch.clone(), us)], seed).model;
+        let predicted = forecast(&launch, &model, 64).median.as_us();
+        assert!((predicted / us - 1.0).abs() < 0.03, "{predicted} against {us}");
+    }
+}
+
+#[test]
 fn skips_alone_cannot_be_fitted() {
     let observations = timed(&truths()[0], [launch(GRID, 256, 100.0)]);
     let error =

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use nalgebra::{DVector, Vector2};
 
-use super::data::{FitData, Row};
+use super::data::{FitData, Row, Size};
 use super::last_start::LastStart;
 use super::least_squares::Point;
 use super::parameter::PARAMETERS;
@@ -23,7 +23,9 @@ use crate::sim::{KernelParams, Placement};
 const SLOPE_STEP: f64 = 0.1;
 const STEP_SIGMAS: (f64, f64) = (0.3, 1.5);
 
-/// The most trials at full size that a row gets for one posterior sample.
+/// The most trials at full size that a row gets in each round, and for one posterior sample.
+const ROUGH_TRIALS: u32 = 4;
+const FINE_TRIALS: u32 = 24;
 const SAMPLE_TRIALS: u32 = 8;
 
 pub struct Evidence<'a> {
@@ -54,12 +56,12 @@ pub enum Care {
 }
 
 impl Care {
-    /// The most trials at full size for each row.
-    fn trials(self) -> u32 {
+    /// The trials at full size for a row of this size, if it counts.
+    fn trials(self, size: Size) -> Option<u32> {
         match self {
-            Self::EvenRows => 0,
-            Self::Rough => 4,
-            Self::Fine => 24,
+            Self::EvenRows => (!size.is_mixed).then_some(0),
+            Self::Rough => Some(size.trials(ROUGH_TRIALS)),
+            Self::Fine => Some(size.trials(FINE_TRIALS)),
         }
     }
 
@@ -101,10 +103,8 @@ pub struct Objective<'a> {
 impl<'a> Objective<'a> {
     pub fn anchored(evidence: &'a Evidence<'a>, point: &Point, care: Care) -> Self {
         let params = evidence.space.params(point);
-        let anchor = |(at, row): (usize, &Row<'_>)| match care {
-            Care::EvenRows if row.size.is_mixed => None,
-            Care::EvenRows => Some(Anchor::of(evidence, at, &params, 0..0)),
-            _ => Some(Anchor::of(evidence, at, &params, 0..row.size.trials(care.trials()))),
+        let anchor = |(at, row): (usize, &Row<'_>)| {
+            care.trials(row.size).map(|trials| Anchor::of(evidence, at, &params, 0..trials))
         };
         Self { evidence, anchors: evidence.data.rows.iter().enumerate().map(anchor).collect() }
     }
@@ -114,7 +114,7 @@ impl<'a> Objective<'a> {
     pub fn at_sample(&self, point: &Point, nth: u32) -> Option<Self> {
         let (evidence, mut moved) = (self.evidence, None);
         let params = evidence.space.params(point);
-        let first = Care::Fine.trials() + nth * SAMPLE_TRIALS;
+        let first = FINE_TRIALS + nth * SAMPLE_TRIALS;
         for (at, Row { size, .. }) in evidence.data.rows.iter().enumerate() {
             if size.is_mixed && size.affordable_trials(SAMPLE_TRIALS) > 0 {
                 let trials = first..first + size.trials(SAMPLE_TRIALS);

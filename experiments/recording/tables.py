@@ -1,4 +1,4 @@
-"""Score predictions from the stored records of `further.py`, and tabulate those of `check.py`.
+"""Score predictions from the stored records of `further.py`, and tabulate the results of the others.
 
     python experiments/recording/tables.py --blocksim target/release/blocksim --out scores
 
@@ -35,6 +35,7 @@ CHECKS = [
     "Least correlation",
     "Skips that differ",
 ]
+RACE = ["Steps", "Card", "Alone (s)", "`blocksim record` (s)", "`ncu --set basic` (s)"]
 
 Row = dict[str, str]
 
@@ -70,6 +71,11 @@ def markdown(heading: list[str], rows: list[list[str]]) -> str:
     return "".join(f"| {' | '.join(cell or '–' for cell in line)} |\n" for line in lines)
 
 
+def stored(name: str) -> list[list[str]]:
+    text = (RESULTS / name).read_text().replace("True", "yes").replace("False", "no")
+    return list(csv.reader(text.splitlines()))[1:]
+
+
 def tables(blocksim: str) -> dict[str, str]:
     eight, one = (
         {name: predicted(blocksim, kernel, given) for kernel, name in KERNELS.items()}
@@ -80,20 +86,14 @@ def tables(blocksim: str) -> dict[str, str]:
         ["Eight records", *cells([row for rows in eight.values() for row in rows], both)],
         ["One record", *cells([row for rows in one.values() for row in rows], both[:1]), ""],
     ]
-    _, *checks = csv.reader(
-        (RESULTS / "check.csv")
-        .read_text()
-        .replace("True", "yes")
-        .replace("False", "no")
-        .splitlines()
-    )
     return {
         "summary": markdown(["Fitted to", *heading], summary),
         "by-kernel": markdown(
             ["Kernel, from eight", *heading],
             [[name, *cells(rows, both)] for name, rows in eight.items()],
         ),
-        "check": markdown(CHECKS, checks),
+        "check": markdown(CHECKS, stored("check.csv")),
+        "race": markdown(RACE, stored("race.csv")),
     }
 
 

@@ -41,7 +41,8 @@ mod tests {
     use super::*;
     use crate::base::Context;
 
-    /// With ends, the sparse product's last block started after 233 µs. Cut up, it takes 43 µs in all.
+    /// Taking its ends would hold the sparse product's last start up for five times as long as the
+    /// whole launch takes once it is cut up.
     #[test]
     fn a_long_block_does_not_hide_that_the_others_are_light() {
         let probes = |name: &str| {

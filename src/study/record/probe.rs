@@ -13,7 +13,8 @@ const CROWDED_SLOWDOWN: f64 = 3.0;
 /// How many of its blocks run at once.
 pub fn capacity(recording: &Recording, launch: &TimedLaunch) -> u64 {
     let device = &recording.gpus[launch.gpu];
-    device.wave(device.occupancy(&launch.block).blocks_per_sm, LaunchConfig::PLAIN)
+    let resident = device.occupancy(&launch.block.in_clusters(launch.cluster)).blocks_per_sm;
+    device.wave(resident, LaunchConfig { cluster: launch.cluster, ..LaunchConfig::PLAIN })
 }
 
 /// Ends would hide how fast a full card works if they swamp the time for which it is full. A few long
@@ -39,7 +40,17 @@ pub fn timeline_probe(recording: &Recording, at: usize, counts: &Record) -> Prob
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::Context;
+    use crate::base::{BlockShape, Bytes, Context};
+
+    /// As measured on an H100: SMs 124 to 131 take no cluster of four, and two groups have 18 SMs.
+    #[test]
+    fn fewer_blocks_run_at_once_in_clusters() {
+        let folder = format!("{}/results/recording/particles", env!("CARGO_MANIFEST_DIR"));
+        let recording = Recording::load(folder, &Context::new()).unwrap();
+        let block = BlockShape::new(128, 32, Bytes::new(200_000));
+        let launch = |cluster| TimedLaunch { block, cluster, ..recording.launches[0].clone() };
+        assert_eq!([1, 4].map(|cluster| capacity(&recording, &launch(cluster))), [132, 120]);
+    }
 
     /// Taking its ends would hold the sparse product's last start up for five times as long as the
     /// whole launch takes once it is cut up.

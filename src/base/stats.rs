@@ -36,6 +36,19 @@ pub fn middle(values: impl IntoIterator<Item = f64>) -> f64 {
     if count == 0 { 0.0 } else { (values[(count - 1) / 2] + values[count / 2]) / 2.0 }
 }
 
+/// The standard deviation of the values themselves.
+pub fn deviation(values: impl IntoIterator<Item = f64> + Clone) -> f64 {
+    let usual = mean(values.clone());
+    mean(values.into_iter().map(|value| (value - usual) * (value - usual))).sqrt()
+}
+
+/// Of as many values on each side. Not a number if either has no spread.
+pub fn correlation(one: &[f64], other: &[f64]) -> f64 {
+    let [of_one, of_other] = [one, other].map(|values| mean(values.iter().copied()));
+    mean(one.iter().zip(other).map(|(a, b)| (a - of_one) * (b - of_other)))
+        / (deviation(one.iter().copied()) * deviation(other.iter().copied()))
+}
+
 /// Trial `n` of two forecasts. The one that took fewer varies little, so its trials come round again.
 pub fn paired_trials(one: &[Time], other: &[Time]) -> impl Iterator<Item = (Time, Time)> {
     let pairs = one.iter().copied().cycle().zip(other.iter().copied().cycle());
@@ -59,6 +72,12 @@ mod tests {
         let pairs: Vec<_> =
             paired_trials(&few, &many).map(|(a, b)| (a.as_ps(), b.as_ps())).collect();
         assert_eq!(pairs, [(1, 5), (2, 6), (1, 7), (2, 8)]);
+    }
+
+    #[test]
+    fn deviation_and_correlation_have_their_closed_forms() {
+        assert_eq!(deviation([2.0, 4.0, 4.0, 4.0, 5.0, 5.0, 7.0, 9.0]), 2.0);
+        assert!((correlation(&[1.0, 2.0, 3.0], &[10.0, 30.0, 20.0]) - 0.5).abs() < 1e-12);
     }
 
     #[test]

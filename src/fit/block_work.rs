@@ -5,23 +5,22 @@ use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use super::crowding::{Slowing, Stay, stays};
+use super::durations::{
+    EQUAL_SCATTER, SAMPLED_BLOCKS, likeliest_slowing, most_resident, unhindered_ns,
+};
 use super::least_squares::solved;
+use super::timelines::USUAL_TRACING_US;
 use crate::base::stats::mean;
 use crate::base::{Error, Result};
 use crate::workload::{Launch, Quantity, Record};
 
-/// The blocks, over all records, that the weights are learnt from.
-const SAMPLED_BLOCKS: usize = 3000;
 /// A further count must leave at most this share of the squared error.
 const CLEAR_HELP: f64 = 0.7;
 /// About what tracing and a block's first loads add to its duration, on an H100.
 const TRACING_NS: f64 = 2500.0;
-/// Light blocks queue to report their ends, and have been seen to wait so long for that.
-const MOST_TRACING_NS: f64 = 4500.0;
 /// The share of a block's counts that always takes time.
 const LEAST_KEPT: f64 = 0.2;
-/// Counts are blind if they miss the blocks' work by this much, as the logarithm of a ratio. Those
-/// that are the same in every block get half as much.
+/// Counts are blind if they miss the blocks' work by this much, as the logarithm of a ratio.
 const BLIND: f64 = 0.6;
 
 /// One value for each of [`Quantity::COUNTS`].
@@ -97,11 +96,9 @@ impl Work {
                 .map(|sum| (sum - free).max(LEAST_KEPT * sum))
                 .collect(),
             Self::Duration { slowing, overhead_ns } => {
-                let (mut all, speed) = (vec![0.0; record.instructions.len()], slowing.speeds());
-                for stay in record.stays(skips_up_to, usize::MAX) {
-                    all[stay.block] = stay.unhindered_ns(&speed) - overhead_ns;
-                }
-                all
+                let works = |block| record.instructions[block] > skips_up_to;
+                let all = unhindered_ns(record.record, works, *slowing);
+                all.into_iter().map(|ns| (ns - overhead_ns).max(0.0)).collect()
             }
         }
     }
@@ -121,12 +118,11 @@ impl Work {
             everywhere.extend(working.map(|block| record.counts(block, counted)).dedup());
         }
         let is_flat = everywhere.iter().all_equal();
-        let Some(resident) = sample.iter().flat_map(|it| &it.crowds).map(|it| it.0.on_sm).max()
-        else {
+        let Some(resident) = most_resident(&sample) else {
             return check_without_timeline(records, counted, is_flat)
                 .map(|()| most_varied(&everywhere));
         };
-        let laws = || Slowing::candidates(resident.into(), records[0].warps);
+        let laws = Slowing::candidates(resident, records[0].warps);
         let fit = |slowing: Slowing| {
             let speed = slowing.speeds();
             regression(
@@ -135,10 +131,13 @@ impl Work {
             )
         };
         let (miss, weights, constant) =
-            laws().map(fit).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-        let are_telling = miss < if is_flat { BLIND / 2.0 } else { BLIND };
-        if !are_telling && records.iter().all(|it| it.record.get(Quantity::EndNs).is_some()) {
-            return Ok(from_durations(records, skips_up_to, laws()));
+            laws.map(fit).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        let are_telling = miss < if is_flat { EQUAL_SCATTER } else { BLIND };
+        if !are_telling
+            && records.iter().all(|it| it.record.get(Quantity::EndNs).is_some())
+            && let Some(slowing) = likeliest_slowing(&sample, records[0].warps)
+        {
+            return Ok(Self::Duration { slowing, overhead_ns: overhead_ns(&sample, slowing) });
         }
         let weights: Vec<_> =
             Quantity::COUNTS.into_iter().zip(weights).filter(|it| it.1 > 0.0 && !is_flat).collect();
@@ -243,35 +242,10 @@ fn regression(counts: &[Counts], works: &[f64]) -> (f64, Counts, f64) {
     (mean(counts.iter().zip(works).map(square)).sqrt(), weights, weight(CONSTANT))
 }
 
-/// Blocks that are neighbours in the grid mostly do like work, but meet unlike crowds. So the right
-/// law is the one that makes them most alike.
-fn from_durations(
-    records: &[Recorded<'_>],
-    skips_up_to: f64,
-    laws: impl Iterator<Item = Slowing>,
-) -> Work {
-    let mut pairs: Vec<Vec<Stay>> = Vec::new();
-    for record in records.iter().take(4) {
-        let period = record.instructions.len().div_ceil(SAMPLED_BLOCKS).max(1) * 2;
-        let mut own: Vec<_> =
-            record.stays(skips_up_to, usize::MAX).filter(|stay| stay.block % period < 2).collect();
-        own.sort_by_key(|stay| stay.block);
-        pairs.push(own);
-    }
-    let judged = |slowing: Slowing| {
-        let speed = slowing.speeds();
-        let works: Vec<_> = pairs.iter().flatten().map(|stay| stay.unhindered_ns(&speed)).collect();
-        // The root lets the pairs that really are equal count most.
-        let steps = works
-            .chunks_exact(2)
-            .map(|pair| ((pair[0] - pair[1]).abs() * (pair[0] + pair[1])).sqrt());
-        (steps.sum::<f64>() / works.iter().sum::<f64>(), slowing, works)
-    };
-    let best = laws.filter(Slowing::is_cautious).map(judged).min_by(|a, b| a.0.total_cmp(&b.0));
-    let Some((_, slowing, mut works)) = best else { return most_varied(&[]) };
-    works.sort_by(f64::total_cmp);
-    Work::Duration {
-        slowing,
-        overhead_ns: works.get(works.len() / 3).map_or(0.0, |ns| ns.min(MOST_TRACING_NS)),
-    }
+/// What tracing adds to every block: the usual time, unless a third of the blocks took less in all.
+fn overhead_ns(sample: &[Stay], slowing: Slowing) -> f64 {
+    let speed = slowing.speeds();
+    let works = sample.iter().map(|stay| stay.unhindered_ns(&speed));
+    let third = works.sorted_unstable_by(f64::total_cmp).nth(sample.len() / 3);
+    third.unwrap_or(0.0).min(1e3 * USUAL_TRACING_US)
 }

@@ -64,6 +64,7 @@ impl CostRule {
             let costs =
                 self.works(&record)?.into_iter().map(|work| (work / self.unit).min(LARGEST_COST));
             launch.mask.pattern = Pattern::Listed(launch.runs_of(costs)?.into());
+            launch.has_rough_costs = matches!(self.work, Work::Duration { .. });
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ const ISSUE_KNEE: f64 = 7.5;
 const FAVOURED_WARPS: f64 = 14.0;
 
 /// The working blocks around one of them, at one time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Crowd {
     /// On its SM: with itself, and those that started before it.
     pub on_sm: u8,
@@ -36,6 +36,8 @@ impl Crowd {
 pub struct Stay {
     pub block: usize,
     pub crowds: Vec<(Crowd, f64)>,
+    /// The one in which it ended.
+    pub last: Crowd,
 }
 
 impl Stay {
@@ -84,7 +86,7 @@ fn on_one_sm(events: &[(f64, f64, bool, usize)], sms: f64) -> Vec<Stay> {
     let (mut resident, mut done) = (Vec::<Stay>::new(), Vec::new());
     for (&(time, spent, is_start, block), next) in events.iter().tuple_windows() {
         if is_start {
-            resident.push(Stay { block, crowds: Vec::new() });
+            resident.push(Stay { block, crowds: Vec::new(), last: Crowd::default() });
         } else if let Some(at) = resident.iter().position(|stay| stay.block == block) {
             done.push(resident.remove(at));
         }
@@ -96,6 +98,7 @@ fn on_one_sm(events: &[(f64, f64, bool, usize)], sms: f64) -> Vec<Stay> {
         let on_chip = (CHIP_STEPS * (next.1 - spent) / ns / sms).round() as u8;
         for (older, stay) in (0..on_sm).zip(&mut resident).filter(|_| ns > 0.0) {
             let crowd = Crowd { on_sm, older, on_chip };
+            stay.last = crowd;
             match stay.crowds.iter_mut().rev().take(4).find(|known| known.0 == crowd) {
                 Some(known) => known.1 += ns,
                 None => stay.crowds.push((crowd, ns)),
@@ -127,18 +130,26 @@ impl Slowing {
             [0.0, 0.5, 1.0]
         );
         let differing = all.filter(|&(sm, _, oldest_first)| sm > 0.0 || oldest_first == 0.0);
-        differing.map(move |(sm, chip, oldest_first)| Self {
-            sm_load: sm / resident,
-            chip_load: chip / resident,
-            oldest_first,
-            favoured: (FAVOURED_WARPS / warps).round().max(1.0) as u8,
+        differing.map(move |(sm, chip, oldest_first)| {
+            Self::new(sm / resident, chip / resident, oldest_first, warps)
         })
     }
 
-    /// Those for durations that no count explains. Other laws would fit them no worse, but those that
-    /// serve strictly by age make a young block's work hang on a speed of nearly 0.
-    pub fn is_cautious(&self) -> bool {
-        self.chip_load == 0.0 && self.oldest_first == 0.5
+    /// Finer ones, for blocks that only compute. None serves strictly by age, since a starved block
+    /// does end at times.
+    pub fn within_an_sm(resident: f64, warps: f64) -> impl Iterator<Item = Self> {
+        let all = itertools::iproduct!(
+            [0.0, 0.7, 1.0, 1.4, 2.0, 2.4, 2.8, 3.4, 4.0, 5.6, 8.0],
+            [0.0, 0.5, 0.8, 0.95]
+        );
+        all.map(move |(sm, oldest_first)| {
+            Self::new(f64::min(sm / resident, 1.0), 0.0, oldest_first, warps)
+        })
+    }
+
+    fn new(sm_load: f64, chip_load: f64, oldest_first: f64, warps: f64) -> Self {
+        let favoured = (FAVOURED_WARPS / warps).round().max(1.0) as u8;
+        Self { sm_load, chip_load, oldest_first, favoured }
     }
 
     /// As a table, since a timeline has many crowds.

@@ -1,9 +1,9 @@
 //! From timings to a kernel model. Knows nothing of files or CUDA.
 //!
-//! `cost_rule` turns records into masks. `space` gives the parameters their priors, `objective` says
-//! how far they miss the timings, each `last_start` and the `timelines`, and `likelihood` how
-//! probable that is. `least_squares` finds an `optimum`, and `posterior` draws the samples that a
-//! model holds.
+//! `cost_rule` turns records into masks, by their counts or their `durations`. `space` gives the
+//! parameters their priors, `objective` says how far they miss the timings, each `last_start` and the
+//! `timelines`, and `likelihood` how probable that is. `least_squares` finds an `optimum`, and
+//! `posterior` draws the samples that a model holds.
 
 mod baselines;
 mod basis;
@@ -13,6 +13,7 @@ mod cost_rule;
 mod crowding;
 mod data;
 mod diagnostics;
+mod durations;
 mod exit_queue;
 mod extrapolation;
 mod first_guess;
@@ -44,6 +45,7 @@ pub use basis::FittedTiming;
 pub use cost_rule::cost;
 pub use data::usual_cost;
 pub use diagnostics::{CrossValidation, Diagnostics};
+pub use durations::have_same_work;
 pub use kernel_model::{FittedKernel, KernelModel};
 pub use next_launch::NextLaunch;
 pub use observation::{KernelTimings, Observation, Origin, Traffic};

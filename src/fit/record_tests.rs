@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::cost_rule::{CostRule, cost};
 use super::{KernelModel, KernelTimings, Observation, Origin};
-use crate::base::{BlockShape, Bytes, Context, Time};
+use crate::base::{BlockShape, Bytes, Context, Time, stats};
 use crate::device::Device;
 use crate::sim::{BlockModel, Demand, Demands, KernelParams, Simulation, SpeedTables, Work};
 use crate::workload::Quantity::{self, *};
@@ -72,11 +72,7 @@ fn idle_accesses(block: u32) -> f64 {
 }
 
 fn correlation(costs: Vec<f64>) -> f64 {
-    let centred = |values: Vec<f64>| {
-        let values = nalgebra::DVector::from_vec(values);
-        values.add_scalar(-values.mean()).normalize()
-    };
-    centred(costs).dot(&centred((0..BLOCKS).map(trips).collect()))
+    stats::correlation(&costs, &Vec::from_iter((0..BLOCKS).map(trips)))
 }
 
 #[test]

@@ -12,6 +12,7 @@ use super::least_squares::Point;
 use super::observation::Hints;
 use super::parameter::PARAMETERS;
 use super::parameter::Parameter::{self, *};
+use super::timelines::USUAL_TRACING_US;
 use crate::base::Time;
 use crate::device::{Mechanism, Source};
 use crate::sim::{
@@ -140,7 +141,7 @@ impl<'a> Space<'a> {
                 Drift => (0.03, 1.5),
                 DramWait => (0.6, 1.2),
                 ColdCost => (0.15, 0.9),
-                Tracing => (2.0, 1.5),
+                Tracing => (USUAL_TRACING_US, 1.5),
             };
             Prior { median, sigma }
         });

@@ -3,12 +3,15 @@
 use std::iter;
 use std::sync::Arc;
 
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
 use super::launch::Launch;
 use super::mask::{Arrangement, Mask};
 use super::pattern::Pattern;
 use super::run::each_block;
 use super::run::{Run, joined};
-use crate::base::{Axis, Dim3, Error, Result, grouped};
+use crate::base::{Axis, Dim3, Error, Result, generator, grouped};
 
 const MOST_BLOCKS: u64 = 1 << 23;
 
@@ -62,6 +65,19 @@ impl CostGrid {
         let mut order: Vec<_> = (0..sums.len() as u32).collect();
         order.sort_by(|&a, &b| sums[b as usize].total_cmp(&sums[a as usize]));
         order
+    }
+
+    /// With each cost off by a factor whose logarithm has this standard deviation, the same at every call.
+    pub fn blurred(&self, deviation: f32) -> Self {
+        let mut random = generator(0);
+        let blur =
+            |cost: &f32| cost * libm::expf(deviation * random.sample::<f32, _>(StandardNormal));
+        Self { extents: self.extents, costs: self.costs.iter().map(blur).collect(), sharing: None }
+    }
+
+    /// All its blocks along x.
+    pub fn in_a_line(self) -> Self {
+        Self { extents: [self.costs.len(), 1, 1], ..self }
     }
 
     /// Slice `n` along `axis` becomes what slice `order[n]` was.

@@ -74,6 +74,8 @@ pub struct Launch {
     pub(crate) sharing: Option<Arc<[Run]>>,
     /// What its blocks did. Its mask follows from this, by the rule of its build.
     pub(crate) record: Option<Arc<Record>>,
+    /// Whether that rule takes the costs from durations, and so only roughly.
+    pub(crate) has_rough_costs: bool,
     pub(crate) timer: Timer,
     pub(crate) schedule: Schedule,
     /// Persistent blocks for each SM, where they are to be fewer than it holds.
@@ -99,6 +101,7 @@ impl Launch {
             mask: Mask::default(),
             sharing: None,
             record: None,
+            has_rough_costs: false,
             timer: Timer::Events,
             schedule: Schedule::Hardware,
             workers_per_sm: None,

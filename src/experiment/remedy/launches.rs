@@ -16,6 +16,10 @@ const COMPACTION_THREADS: u32 = 256;
 const COMPACTION_REGISTERS: u32 = 16;
 const COMPACTION_SHARED: Bytes = Bytes::new(16);
 
+/// How far costs from durations lie from the true ones on a crowded SM, as the standard deviation of
+/// a logarithm. Chosen on H100 and H200 timelines of blocks whose costs are known.
+const ROUGHNESS: f32 = 0.28;
+
 /// What the user has said of the changes that they can make.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -61,7 +65,8 @@ impl Remedy {
             if launch.config.cluster > 1 && !self.steps().all(Step::keeps_clusters) {
                 return Err(Error::bad_input("it would break up the clusters").help("leave it out"));
             }
-            let mut changed = self.on_axes(launch)?;
+            let roughness = roughness(launch, device);
+            let mut changed = self.on_axes(launch, roughness)?;
             if changed.grid != launch.grid {
                 device.check_launch(changed.grid, &changed.block)?;
             }
@@ -70,6 +75,12 @@ impl Remedy {
                 match step {
                     Step::NoEarlyExit => changed.mask.arrangement = Arrangement::AllWork,
                     Step::ExactGrid => changed.mask.arrangement = Arrangement::LiveOnly,
+                    Step::HeaviestFirst
+                        if roughness > 0.0
+                            && let Ok(grid) = CostGrid::of(&changed) =>
+                    {
+                        changed = roughly_sorted(grid, &changed, roughness);
+                    }
                     Step::HeaviestFirst => changed.mask.arrangement = Arrangement::HeaviestFirst,
                     Step::Compaction => {
                         before = Some(compaction(&changed, device));
@@ -89,7 +100,7 @@ impl Remedy {
     /// The order that it gives an axis of `launch`, if it reorders one.
     pub fn permutation(self, launch: &Launch) -> Option<Permutation> {
         let step = self.steps().find(|step| matches!(step, Step::Sort(_) | Step::Reverse(_)))?;
-        let (axis, order) = reordering(step, &CostGrid::of(launch).ok()?)?;
+        let (axis, order) = reordering(step, &CostGrid::of(launch).ok()?, 0.0)?;
         Some(Permutation { axis: axis.name(), order })
     }
 
@@ -110,13 +121,13 @@ impl Remedy {
         Some(Pieces { limit: f64::from(grid.costliest()) / f64::from(most), block, index, count })
     }
 
-    fn on_axes(self, launch: &Launch) -> Result<Launch> {
+    fn on_axes(self, launch: &Launch, roughness: f32) -> Result<Launch> {
         let is_on_axes = |step: &Step| step.keeps_blocks() || step.pieces().is_some();
         let mut steps = self.steps().filter(is_on_axes).peekable();
         if steps.peek().is_none() {
             return Ok(launch.clone());
         }
-        let change = |grid: CostGrid, step| match (step, reordering(step, &grid)) {
+        let change = |grid: CostGrid, step| match (step, reordering(step, &grid, roughness)) {
             (_, Some((axis, order))) => Ok(grid.permuted(axis, &order)),
             (Step::Swap(one, other), _) => Ok(grid.swapped(one, other)),
             (Step::Split(pieces), _) => grid.split(pieces),
@@ -127,8 +138,24 @@ impl Remedy {
     }
 }
 
-fn reordering(step: Step, grid: &CostGrid) -> Option<(Axis, Vec<u32>)> {
+/// A sort by rough costs leaves the true ones partly out of order. Simulating the rough costs in perfect
+/// order would promise too much, so they are sorted by keys that are this rough again.
+fn roughness(launch: &Launch, device: &Device) -> f32 {
+    let resident = device.arch.resident_blocks(&launch.block).max(1) as f32;
+    if launch.has_rough_costs { ROUGHNESS * (1.0 - 1.0 / resident) } else { 0.0 }
+}
+
+fn roughly_sorted(grid: CostGrid, launch: &Launch, roughness: f32) -> Launch {
+    let line = grid.in_a_line();
+    let order = line.blurred(roughness).heaviest_first(Axis::X);
+    Launch { grid: launch.grid, ..line.permuted(Axis::X, &order).into_launch(launch) }
+}
+
+fn reordering(step: Step, grid: &CostGrid, roughness: f32) -> Option<(Axis, Vec<u32>)> {
     match step {
+        Step::Sort(axis) if roughness > 0.0 => {
+            Some((axis, grid.blurred(roughness).heaviest_first(axis)))
+        }
         Step::Sort(axis) => Some((axis, grid.heaviest_first(axis))),
         Step::Reverse(axis) => Some((axis, (0..axis.extent(grid.grid())).rev().collect())),
         _ => None,
@@ -167,5 +194,34 @@ fn compaction(launch: &Launch, device: &Device) -> Launch {
         priority: launch.priority,
         config: LaunchConfig { cluster: 1, repeat: 1, ..launch.config },
         ..Launch::of(Kernel::Compaction { items }, grid, block)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::stats::correlation;
+    use crate::workload::each_block;
+
+    #[test]
+    fn rough_costs_of_blocks_that_share_an_sm_are_sorted_only_roughly() {
+        let device = Device::preset("h100-sxm").unwrap();
+        let sorted = |remedy: &str, has_rough_costs, shared| {
+            let launch = Launch::new(500, BlockShape::new(256, 32, Bytes::new(shared)));
+            let launch =
+                Launch { has_rough_costs, ..launch.costs((1..=500).map(f64::from)).unwrap() };
+            let changed =
+                remedy.parse::<Remedy>().unwrap().apply(&launch, &device, Freedom::default());
+            Vec::from_iter(each_block(changed.unwrap()[0].runs(0)).into_iter().map(f64::from))
+        };
+        let falling = Vec::from_iter((1..=500).rev().map(f64::from));
+        for remedy in ["sort-x", "heaviest-first"] {
+            assert_eq!(sorted(remedy, false, 0), falling);
+            assert_eq!(sorted(remedy, true, 200_000), falling);
+            let mut rough = sorted(remedy, true, 0);
+            assert!((0.8..0.98).contains(&correlation(&rough, &falling)), "{remedy}");
+            rough.sort_by(|a, b| b.total_cmp(a));
+            assert_eq!(rough, falling);
+        }
     }
 }

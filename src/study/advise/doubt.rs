@@ -1,7 +1,7 @@
 //! What the advice cannot be sure of: a ranking that the timings leave open, and a loop's registers.
 
 use super::what_if::WhatIf;
-use crate::base::stats::{mean, median};
+use crate::base::stats::{correlation, deviation, median};
 use crate::base::{Result, Time};
 use crate::experiment::{CaseOutcome, Freedom, Remedy, Scenario};
 use crate::fit::usual_cost;
@@ -98,7 +98,7 @@ pub fn time_next(what_if: &WhatIf, cases: &[CaseOutcome]) -> Result<Option<Strin
     };
     let mut chosen = (TELLING_CORRELATION, fallback);
     for (words, candidate) in candidates {
-        let correlation = correlation(&logs(&what_if.by_sample(candidate, model)?), &speedup).abs();
+        let correlation = telling(&logs(&what_if.by_sample(candidate, model)?), &speedup);
         if correlation > chosen.0 {
             chosen = (correlation, words);
         }
@@ -110,17 +110,8 @@ fn logs(times: &[Time]) -> Vec<f64> {
     times.iter().map(|time| libm::log(time.as_ps().max(1) as f64)).collect()
 }
 
-/// Zero if either varies too little to tell.
-fn correlation(one: &[f64], other: &[f64]) -> f64 {
-    let count = one.len().min(other.len());
-    let (one, other) = (&one[..count], &other[..count]);
-    let covariance = |a: &[f64], b: &[f64]| {
-        let [of_a, of_b] = [a, b].map(|values| mean(values.iter().copied()));
-        mean(a.iter().zip(b).map(|(x, y)| (x - of_a) * (y - of_b)))
-    };
-    let spreads = [one, other].map(|values| covariance(values, values).sqrt());
-    match spreads.iter().all(|&spread| spread > TELLING_SPREAD) {
-        true => covariance(one, other) / (spreads[0] * spreads[1]),
-        false => 0.0,
-    }
+/// The strength of their correlation, or zero if either varies too little to tell.
+fn telling(one: &[f64], other: &[f64]) -> f64 {
+    let varies = |values: &[f64]| deviation(values.iter().copied()) > TELLING_SPREAD;
+    if varies(one) && varies(other) { correlation(one, other).abs() } else { 0.0 }
 }

@@ -5,16 +5,14 @@
 
 use super::launches::Place;
 use super::probe::{capacity, timeline_probe};
-use crate::base::stats::mean;
 use crate::base::{Context, Result};
 use crate::experiment::Recording;
+use crate::fit::have_same_work;
 use crate::gpu::{Probe, Recordable, Run, Target};
 use crate::workload::{Quantity, Record};
 
 /// Counts of one launch differ by less than this share. Only polling makes them differ at all.
 const SAME_COUNTS: f64 = 0.002;
-/// Durations of one launch's blocks correlate at least so well between two runs.
-const SAME_DURATIONS: f64 = 0.7;
 /// A patched launch has the card to itself. If it then takes less than this share of its unpatched time,
 /// even with what a launch adds to its blocks, that time was not its own.
 const LEAST_TRACED_SHARE: f64 = 0.7;
@@ -88,10 +86,12 @@ impl Pairing<'_> {
             let is_one_wave = launch.grid.count() <= capacity(self.recording, launch);
             let is_same = |other: &Record| {
                 have_same_counts(&counts, other, is_one_wave)
-                    && have_same_durations(&timeline, other)
+                    && have_same_work([&timeline, other], launch.block.warps())
             };
             if !is_same(&check) {
-                return Err(format!("its blocks do other work in each run; {SEED_IT}"));
+                return Err(format!(
+                    "its blocks do other work in each run; unless they wait for each other, as in a scan, {SEED_IT}"
+                ));
             }
             if self.may_race(&counted, at) && !self.rivals(&checked, at).all(is_same) {
                 return Err("several threads, processes or branches of a graph launch it on one \
@@ -189,19 +189,5 @@ fn have_same_counts(one: &Record, other: &Record, is_one_wave: bool) -> bool {
         let (sum, differences) = (a.iter().sum::<f64>(), a.iter().zip(b).map(|(a, b)| a - b));
         differences.clone().map(f64::abs).sum::<f64>() <= SAME_COUNTS * sum
             || is_one_wave && differences.sum::<f64>() == 0.0
-    })
-}
-
-fn have_same_durations(one: &Record, other: &Record) -> bool {
-    let both = one
-        .durations_ns()
-        .zip(other.durations_ns())
-        .filter(|_| one.has_uneven_durations() || other.has_uneven_durations());
-    both.is_none_or(|(a, b)| {
-        let product = |a: &[f64], b: &[f64]| {
-            mean(a.iter().zip(b).map(|(a, b)| a * b))
-                - mean(a.iter().copied()) * mean(b.iter().copied())
-        };
-        product(&a, &b) >= SAME_DURATIONS * (product(&a, &a) * product(&b, &b)).sqrt()
     })
 }

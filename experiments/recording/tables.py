@@ -7,6 +7,7 @@ Needs NumPy and no GPU.
 
 import argparse
 import csv
+import json
 import subprocess
 import tempfile
 from pathlib import Path
@@ -36,6 +37,13 @@ CHECKS = [
     "Skips that differ",
 ]
 RACE = ["Steps", "Card", "Alone (s)", "`blocksim record` (s)", "`ncu --set basic` (s)"]
+MANIFEST = """device = "{gpu}"
+[[launch]]
+grid = {blocks}
+threads = {threads}
+timings = "one.csv"
+record = "{record}"
+"""
 
 Row = dict[str, str]
 
@@ -54,6 +62,34 @@ def predicted(blocksim: str, kernel: str, given: int) -> list[Row]:
             [blocksim, "predict", others, "--model", model, "--format", "csv"], text=True
         )
     return list(csv.DictReader(printed.splitlines()))
+
+
+def sorting_gains(blocksim: str) -> list[list[str]]:
+    """For each kernel of `blind.py`: the advice from one record at a time, against the measured gain."""
+    folder = RESULTS / "blind"
+    header, *lines = (folder / "recording" / "timings.csv").read_text().splitlines()
+    as_is, after = np.loadtxt(folder / "sorted.csv", delimiter=",", skiprows=1).T
+    scores: dict[str, list[tuple[float, bool, float]]] = {}
+    for line, row, gain in zip(lines, csv.DictReader([header, *lines]), as_is / after, strict=True):
+        with tempfile.TemporaryDirectory() as scratch:
+            Path(scratch, "records").symlink_to(folder / "recording" / "records")
+            Path(scratch, "one.csv").write_text(f"{header}\n{line}\n")
+            manifest = Path(scratch, "one.toml")
+            manifest.write_text(MANIFEST.format(**row))
+            printed = subprocess.check_output([blocksim, "advise", manifest, "--format", "json"])
+        remedies = json.loads(printed)["scenarios"][0]["remedies"]
+        said = next(remedy for remedy in remedies if remedy["remedy"] == "sort-x")
+        is_covered = said["speedup_low"] <= gain <= said["speedup_high"]
+        score = abs(said["speedup"] / gain - 1), is_covered, abs(1 / gain - 1)
+        scores.setdefault(row["kernel"].removeprefix("blind_"), []).append(score)
+    scores["All"] = [score for own in scores.values() for score in own]
+
+    def figures(own: np.ndarray) -> list[str]:
+        error, covered, unchanged = own.mean(axis=0)
+        worst = own[:, 0].max()
+        return [str(len(own)), f"{error:.1f}", f"{worst:.1f}", f"{covered:.0f}", f"{unchanged:.1f}"]
+
+    return [[name, *figures(100 * np.array(own))] for name, own in scores.items()]
 
 
 def cells(rows: list[Row], baselines: list[str]) -> list[str]:
@@ -92,6 +128,7 @@ def tables(blocksim: str) -> dict[str, str]:
             ["Kernel, from eight", *heading],
             [[name, *cells(rows, both)] for name, rows in eight.items()],
         ),
+        "blind": markdown(["Kernel", *SCORES, "No gain (%)"], sorting_gains(blocksim)),
         "check": markdown(CHECKS, stored("check.csv")),
         "race": markdown(RACE, stored("race.csv")),
     }

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::crowding::{Slowing, Stay, stays};
 use super::durations::{
-    EQUAL_SCATTER, SAMPLED_BLOCKS, likeliest_slowing, most_resident, unhindered_ns,
+    EQUAL_SCATTER, SAMPLED_BLOCKS, USUAL_TRACING_US, likeliest_slowing, most_resident,
+    unhindered_ns,
 };
 use super::least_squares::solved;
-use super::timelines::USUAL_TRACING_US;
 use crate::base::stats::mean;
 use crate::base::{Error, Result};
 use crate::workload::{Launch, Quantity, Record};

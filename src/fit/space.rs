@@ -6,13 +6,13 @@
 use std::sync::Arc;
 
 use super::data::{FitData, Row};
+use super::durations::USUAL_TRACING_US;
 use super::first_guess::fixed_overhead_us;
 use super::first_guess::{is_below_floor, rough_times, slow_check_us, slower_later};
 use super::least_squares::Point;
 use super::observation::Hints;
 use super::parameter::PARAMETERS;
 use super::parameter::Parameter::{self, *};
-use super::timelines::USUAL_TRACING_US;
 use crate::base::Time;
 use crate::device::{Mechanism, Source};
 use crate::sim::{

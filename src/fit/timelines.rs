@@ -27,8 +27,6 @@ const BLOCK_NOISE: f64 = 0.1;
 /// The same for blocks that ran while ends were taken as fast as they can be.
 const QUEUEING_NOISE: f64 = 0.07;
 
-/// How much longer tracing keeps any block. From H100 timelines.
-pub const USUAL_TRACING_US: f64 = 2.0;
 /// How much tracing lengthens a block's own work, and how far that varies. From H100 timelines.
 const LENGTHENING: f64 = 0.04;
 const LENGTHENING_NOISE: f64 = 0.11;

@@ -48,7 +48,7 @@ mod tests {
         let folder = format!("{}/results/recording/particles", env!("CARGO_MANIFEST_DIR"));
         let recording = Recording::load(folder, &Context::new()).unwrap();
         let block = BlockShape::new(128, 32, Bytes::new(200_000));
-        let launch = |cluster| TimedLaunch { block, cluster, ..recording.launches[0].clone() };
+        let launch = |cluster| TimedLaunch { block, cluster, ..recording.launches[0] };
         assert_eq!([1, 4].map(|cluster| capacity(&recording, &launch(cluster))), [132, 120]);
     }
 

@@ -4,7 +4,7 @@
 //! is long before its mean is.
 
 use super::what_if::WhatIf;
-use crate::base::stats::{mean, paired_trials, ratio_of_means};
+use crate::base::stats::{deviation, paired_trials, ratio_of_means};
 use crate::base::{Result, Time};
 use crate::experiment::{CaseOutcome, Remedy, Scenario};
 
@@ -37,9 +37,7 @@ pub fn settle(what_if: &WhatIf, cases: &[CaseOutcome], scenario: &mut Scenario) 
 
 fn is_settled(before: &[Time], after: &[Time]) -> bool {
     let logs: Vec<_> = paired_trials(before, after).map(|(a, b)| libm::log(a.ratio(b))).collect();
-    let middle = mean(logs.iter().copied());
-    let variance = mean(logs.iter().map(|log| (log - middle) * (log - middle)));
-    variance <= SETTLED * SETTLED * before.len().min(after.len()) as f64
+    deviation(logs.iter().copied()) <= SETTLED * (before.len().min(after.len()) as f64).sqrt()
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use rayon::prelude::*;
 
 use super::arrays::Arrays;
 use super::files::{check_writable, create_files, disk_error, write_atomically};
@@ -72,13 +73,15 @@ pub fn start_recording(folder: &Path, recording: &Recording) -> Result<()> {
 /// Adds its records, and the table of their timings.
 pub fn finish_recording(folder: &Path, recording: &Recording) -> Result<()> {
     let packed = || -> io::Result<Vec<_>> {
-        let (timings, mut files, mut rows) = (recording.timings(), Vec::new(), Vec::new());
-        for ((launch, record), timing) in recording.records.iter().zip(&timings) {
+        let archives = recording.records.par_iter().map(|(launch, record)| {
             let mut arrays = Arrays::new();
             arrays.add_record("", record)?;
-            files.push((record_file(*launch), arrays.finish()?));
-            rows.push(row(timing, ("record", record_file(*launch)), None));
-        }
+            Ok((record_file(*launch), arrays.finish()?))
+        });
+        let (mut files, timings) = (archives.collect::<io::Result<Vec<_>>>()?, recording.timings());
+        let rows: Vec<_> = (timings.iter().zip(&files))
+            .map(|(timing, (name, _))| row(timing, ("record", name.clone()), None))
+            .collect();
         if !rows.is_empty() {
             files.extend(files_of(&timings, &rows, TIMINGS_FILE)?);
         }

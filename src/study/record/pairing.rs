@@ -3,6 +3,8 @@
 //! Counting distorts a timeline, and either distorts a time, so each needs a run of its own. The
 //! last run repeats the first, to show that the program does the same work every time.
 
+use rayon::prelude::*;
+
 use super::launches::Place;
 use super::probe::{capacity, timeline_probe};
 use crate::base::{Context, Result};
@@ -111,7 +113,7 @@ impl Pairing<'_> {
             }
             Ok(record)
         };
-        Ok(chosen.iter().zip(counts).map(paired).collect())
+        Ok(chosen.par_iter().zip(counts).map(paired).collect())
     }
 
     fn target(&self, at: usize, probe: Probe) -> Target {

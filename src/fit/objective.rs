@@ -65,6 +65,12 @@ impl Care {
         }
     }
 
+    /// An optimum that was sought so is not refined if its weight is below this share of the greatest.
+    /// Unequal blocks are anchored where the search starts, so they tell that weight only roughly.
+    pub fn hopeless(self) -> f64 {
+        if self == Self::EvenRows { 0.03 } else { 0.002 }
+    }
+
     /// Slopes are used within so many prior sigmas of where they were taken.
     pub fn reach(self) -> f64 {
         if self == Self::Fine { 0.2 } else { 0.6 }

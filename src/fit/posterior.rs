@@ -19,8 +19,6 @@ use crate::base::stats::{mean, middle};
 const DRAWS: usize = 8;
 /// With fewer rows of equal blocks, the priors would draw all starts to one point.
 const FEWEST_EVEN_ROWS: usize = 6;
-/// An optimum is not refined if its weight is below this share of the greatest.
-const HOPELESS: f64 = 0.03;
 
 pub struct Posterior<'a> {
     /// The weightiest optimum.
@@ -40,7 +38,8 @@ impl<'a> Posterior<'a> {
         let starts = evidence.space.starts();
         let rough: Vec<_> =
             starts.par_iter().map(|start| Optimum::near(evidence, start, first)).collect();
-        let kept = rough.par_iter().zip(weighed(&rough)).filter(|(_, weight)| *weight >= HOPELESS);
+        let kept =
+            rough.par_iter().zip(weighed(&rough)).filter(|(_, weight)| *weight >= first.hopeless());
         let mut optima: Vec<_> = kept.map(|(it, _)| it.refined(evidence)).collect();
         let weights = weighed(&optima);
         // Each sample stands for an equal part of the optima's joint weight. A forecast may stop

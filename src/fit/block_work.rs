@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::crowding::{Slowing, Stay, stays};
 use super::durations::{
-    EQUAL_SCATTER, SAMPLED_BLOCKS, USUAL_TRACING_US, likeliest_slowing, most_resident,
-    unhindered_ns,
+    EQUAL_SCATTER, SAMPLED_BLOCKS, likeliest_slowing, most_resident, unhindered_ns,
 };
+use super::exit_queue::ExitQueue;
 use super::least_squares::solved;
 use crate::base::stats::mean;
 use crate::base::{Error, Result};
@@ -18,6 +18,8 @@ use crate::workload::{Launch, Quantity, Record};
 const CLEAR_HELP: f64 = 0.7;
 /// About what tracing and a block's first loads add to its duration, on an H100.
 const TRACING_NS: f64 = 2500.0;
+/// About how long a traced block stays if it does nothing and its end is taken at once, on an H100.
+const EMPTY_STAY_NS: f64 = 1000.0;
 /// The share of a block's counts that always takes time.
 const LEAST_KEPT: f64 = 0.2;
 /// Counts are blind if they miss the blocks' work by this much, as the logarithm of a ratio.
@@ -32,7 +34,7 @@ pub enum Work {
     /// The sum of a warp's counts, each with its weight, less the part that is `free`. With none, all
     /// blocks work alike.
     Counts { weights: Vec<(Quantity, f64)>, free: f64 },
-    /// A block's duration, without that run's crowding and the time that every block takes.
+    /// A block's duration, without that run's crowding, its wait to end and the time that every block takes.
     Duration { slowing: Slowing, overhead_ns: f64 },
 }
 
@@ -98,7 +100,10 @@ impl Work {
             Self::Duration { slowing, overhead_ns } => {
                 let works = |block| record.instructions[block] > skips_up_to;
                 let all = unhindered_ns(record.record, works, *slowing);
-                all.into_iter().map(|ns| (ns - overhead_ns).max(0.0)).collect()
+                let exits = ExitQueue::of(record.record, record.warps as u32);
+                let waiting = |block| exits.as_ref().map_or(0.0, |it| it.waiting_share(block));
+                let work = |(block, ns)| f64::max((1.0 - waiting(block)) * ns - overhead_ns, 0.0);
+                all.into_iter().enumerate().map(work).collect()
             }
         }
     }
@@ -242,10 +247,10 @@ fn regression(counts: &[Counts], works: &[f64]) -> (f64, Counts, f64) {
     (mean(counts.iter().zip(works).map(square)).sqrt(), weights, weight(CONSTANT))
 }
 
-/// What tracing adds to every block: the usual time, unless a third of the blocks took less in all.
+/// What tracing adds to every block: an empty block's stay, unless a third of the blocks took less in all.
 fn overhead_ns(sample: &[Stay], slowing: Slowing) -> f64 {
     let speed = slowing.speeds();
     let works = sample.iter().map(|stay| stay.unhindered_ns(&speed));
     let third = works.sorted_unstable_by(f64::total_cmp).nth(sample.len() / 3);
-    third.unwrap_or(0.0).min(1e3 * USUAL_TRACING_US)
+    third.unwrap_or(0.0).min(EMPTY_STAY_NS)
 }

@@ -11,8 +11,6 @@ use crate::workload::{Quantity, Record};
 
 /// The blocks, over all records, that a law is learnt from.
 pub const SAMPLED_BLOCKS: usize = 3000;
-/// How much longer tracing keeps any block. From H100 timelines.
-pub const USUAL_TRACING_US: f64 = 2.0;
 /// Works that differ by less than this share count as equal, so that ties do not decide.
 const RESOLUTION: f64 = 0.003;
 /// The logarithms of equal blocks' works scatter by up to this.

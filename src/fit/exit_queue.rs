@@ -13,6 +13,8 @@ const CLOGGING_WARPS: u64 = 32_000;
 const MOST_CLOGGED: f64 = 0.15;
 /// Warps that go longer than this between two accesses to global memory do not feel it.
 const RARE_ACCESS_NS: f64 = 2000.0;
+/// A block is taken to have queued behind those that end within this much before it.
+const AHEAD_NS: f64 = 1000.0;
 
 pub struct ExitQueue<'a> {
     starts: &'a [f64],
@@ -39,8 +41,18 @@ impl<'a> ExitQueue<'a> {
     /// The share of a block's time in which the chip was taking ends.
     pub fn busy_share(&self, block: usize) -> f64 {
         let (start, end) = (self.starts[block], self.ends[block]);
+        self.busy_ns(start, end) / (end - start)
+    }
+
+    /// The share of a block's time in which it waited for its own end to be taken.
+    pub fn waiting_share(&self, block: usize) -> f64 {
+        let (start, end) = (self.starts[block], self.ends[block]);
+        (self.busy_ns(start.max(end - AHEAD_NS), end) / (end - start)).min(1.0)
+    }
+
+    fn busy_ns(&self, from: f64, to: f64) -> f64 {
         let until = |ns: f64| self.in_order.partition_point(|end| *end <= ns);
-        EXIT_NS * self.warps * (until(end) - until(start)) as f64 / (end - start)
+        EXIT_NS * self.warps * (until(to) - until(from)) as f64
     }
 
     /// Whether a block's duration is only an upper bound.
@@ -66,7 +78,7 @@ mod tests {
     use super::*;
 
     /// Of a block amid 20,000 of 4 warps, which take 5 µs each and end so far apart.
-    fn amid(apart_ns: f64, accesses: f64) -> (f64, bool) {
+    fn amid(apart_ns: f64, accesses: f64) -> (f64, bool, f64) {
         let times =
             |from: f64| (0..20_000).map(|block| from + apart_ns * f64::from(block)).collect();
         let arrays = [
@@ -76,15 +88,23 @@ mod tests {
         ];
         let record = Record::new(20_000, arrays).unwrap();
         let queue = ExitQueue::of(&record, 4).unwrap();
-        (queue.busy_share(10_000), queue.has_clogged(10_000))
+        (queue.busy_share(10_000), queue.has_clogged(10_000), queue.waiting_share(10_000))
     }
 
     #[test]
     fn ends_that_come_as_fast_as_they_are_taken_clog_only_blocks_that_wait_for_memory() {
-        let (busy, is_clogged) = amid(4.0 * EXIT_NS, 100.0);
+        let (busy, is_clogged, _) = amid(4.0 * EXIT_NS, 100.0);
         assert!((busy - 1.0).abs() < 0.01 && is_clogged, "{busy}");
-        let (busy, is_clogged) = amid(16.0 * EXIT_NS, 100.0);
+        let (busy, is_clogged, _) = amid(16.0 * EXIT_NS, 100.0);
         assert!((busy - 0.25).abs() < 0.01 && !is_clogged, "{busy}");
         assert!(!amid(4.0 * EXIT_NS, 4.0).1);
+    }
+
+    #[test]
+    fn a_block_waits_in_proportion_to_the_ends_just_before_its_own() {
+        for (apart_ns, waited_ns) in [(4.0 * EXIT_NS, AHEAD_NS), (16.0 * EXIT_NS, AHEAD_NS / 4.0)] {
+            let found_ns = 5000.0 * amid(apart_ns, 4.0).2;
+            assert!((found_ns - waited_ns).abs() <= 4.0 * EXIT_NS, "{found_ns}");
+        }
     }
 }

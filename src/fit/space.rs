@@ -6,7 +6,6 @@
 use std::sync::Arc;
 
 use super::data::{FitData, Row};
-use super::durations::USUAL_TRACING_US;
 use super::first_guess::fixed_overhead_us;
 use super::first_guess::{is_below_floor, rough_times, slow_check_us, slower_later};
 use super::least_squares::Point;
@@ -141,7 +140,7 @@ impl<'a> Space<'a> {
                 Drift => (0.03, 1.5),
                 DramWait => (0.6, 1.2),
                 ColdCost => (0.15, 0.9),
-                Tracing => (USUAL_TRACING_US, 1.5),
+                Tracing => (2.0, 1.5),
             };
             Prior { median, sigma }
         });

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::plan::AdvicePlan;
 use super::search::Found;
 use super::what_if::WhatIf;
-use super::{break_even, doubt, mean_speedup, search};
+use super::{break_even, doubt, search};
 use crate::base::{Context, Result};
 use crate::experiment::JoinTime;
 use crate::experiment::{Case, Choice, Outcome, Remedy, Scenario, Step};
@@ -39,7 +39,7 @@ impl AdvicePlan {
         calibrations: &Calibrations<'_>,
         context: &Context,
     ) -> Result<()> {
-        let is_shrunk = |at: usize| self.experiment.cases[at].trials.is_some();
+        let is_shrunk = |at: usize| self.experiment.cases[at].trials == Some(1);
         outcome.assumptions.extend((0..self.changes.len()).any(is_shrunk).then(|| SHRUNK.into()));
         outcome.cases.par_iter_mut().enumerate().filter(|it| is_shrunk(it.0)).try_for_each(
             |(at, own)| {
@@ -124,8 +124,6 @@ impl AdvicePlan {
             // Where the timings leave much open, a mean shows that and not the launch's own scatter.
             if scenario.time_next.is_some() {
                 scenario.choices.iter_mut().for_each(|it| it.speedup.mean = it.speedup.value);
-            } else if self.experiment.trials.is_none() && !what_if.is_shrunk() {
-                mean_speedup::settle(&what_if, cases, &mut scenario)?;
             }
             break_even::search(&what_if, &mut scenario)?;
             let allows_for_loop = doubt::allow_for_loop(&what_if, &mut scenario)?;

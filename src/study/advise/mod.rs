@@ -8,7 +8,6 @@ mod break_even;
 mod choose;
 mod doubt;
 mod explore;
-mod mean_speedup;
 mod miniature;
 mod options;
 mod plan;

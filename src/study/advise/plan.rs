@@ -13,6 +13,9 @@ const AXIS: &str = "remedy";
 const MOST_SCENARIOS: usize = 1000;
 /// Making more blocks than this work cannot pay, and would take long to simulate.
 const MOST_BLOCKS_MADE_TO_WORK: u64 = 2_000_000;
+/// A case gets as many trials as have so many blocks in all, within these bounds.
+const BLOCKS_IN_ALL_TRIALS: u64 = 600_000;
+const TRIALS: (u64, u64) = (2, 64);
 
 #[derive(Clone)]
 pub struct AdvicePlan {
@@ -97,8 +100,9 @@ impl AdvicePlan {
     pub fn shrink(&mut self) {
         for own in self.scenarios.iter().filter(|_| self.experiment.trials.is_none()) {
             let cases = &mut self.experiment.cases[own.clone()];
-            let trials = Miniature::of(&cases[0]).map(|_| 1);
-            cases.iter_mut().for_each(|case| case.trials = trials);
+            if Miniature::of(&cases[0]).is_some() {
+                cases.iter_mut().for_each(|case| case.trials = Some(1));
+            }
         }
     }
 
@@ -111,6 +115,9 @@ impl AdvicePlan {
     fn add(&mut self, change: Change, mut case: Case) {
         case.sweep.shift_remove(AXIS);
         case.sweep.insert(AXIS.to_owned(), change.name().into());
+        if self.experiment.trials.is_none() && case.trials != Some(1) {
+            case.trials = Some(trials(&case));
+        }
         self.experiment.cases.push(case);
         self.changes.push(change);
     }
@@ -128,4 +135,13 @@ impl AdvicePlan {
         }
         may
     }
+}
+
+/// A forecast would stop once its median is settled for its own interval. Most of that cancels in a
+/// speed-up, which so needs more trials. A power of two takes every posterior sample equally often.
+fn trials(case: &Case) -> u32 {
+    let steps = case.remedy.into_iter().flat_map(Remedy::steps);
+    let pieces = steps.map(|step| if let Step::Split(pieces) = step { pieces.into() } else { 1 });
+    let blocks = pieces.fold(case.blocks().max(1), u64::saturating_mul);
+    1 << (BLOCKS_IN_ALL_TRIALS / blocks).clamp(TRIALS.0, TRIALS.1).ilog2()
 }

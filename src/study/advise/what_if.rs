@@ -43,7 +43,7 @@ impl<'a> WhatIf<'a> {
         let next_launch = next_launch.filter(|_| kernels.len() == 1);
         let launches: Vec<_> =
             case.launches.iter().zip(kernels).map(compiled).collect::<Result<_>>()?;
-        let miniature = case.trials.and_then(|_| Miniature::of(case));
+        let miniature = (case.trials == Some(1)).then(|| Miniature::of(case)).flatten();
         let compaction = BlockModel::compaction(&case.device);
         Ok(case.cut.is_none().then_some(Self {
             case,
@@ -112,11 +112,6 @@ impl<'a> WhatIf<'a> {
         self.forecast(&self.own_launches(), remedy, freedom, Some(self.trials().max(least)))
     }
 
-    /// The runtimes of so many trials under `remedy`.
-    pub fn trials_with(&self, remedy: Remedy, trials: u64) -> Result<Vec<Time>> {
-        Ok(self.forecast(&self.own_launches(), remedy, self.case.freedom, Some(trials))?.trials)
-    }
-
     /// Gives `outcome`, which is of one trial under `remedy`, the trials and the interval of the miniature.
     pub fn spread(&self, remedy: Remedy, outcome: &mut CaseOutcome) -> Result<()> {
         let both = |scene: Simulation<'_>| {
@@ -129,10 +124,6 @@ impl<'a> WhatIf<'a> {
             [forecast.low, forecast.median, forecast.high].map(|time| time.scaled(scale));
         outcome.trials_us = forecast.trials.iter().map(|time| time.scaled(scale)).collect();
         Ok(())
-    }
-
-    pub fn is_shrunk(&self) -> bool {
-        self.miniature.is_some()
     }
 
     /// The runtime of `launch` under each of its model's posterior samples.

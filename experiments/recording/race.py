@@ -2,6 +2,8 @@
 
     python race.py OUT.csv [STEPS…]
 
+Give a number of steps several times to repeat it.
+
 Needs `ncu`, which takes about a minute for each step. Python must be allowed to cache its bytecode,
 or compiling PyTorch's modules takes most of each run.
 """
@@ -32,9 +34,9 @@ def main(out: str, *steps: str) -> None:
     with Path(out).open("w", buffering=1) as file, tempfile.TemporaryDirectory() as scratch:
         table = csv.writer(file, lineterminator="\n")
         table.writerow(["steps", "card", "alone_s", "record_s", "ncu_s"])
-        for count in steps or ("1", "3"):
-            record = ["blocksim", "record", "--out", Path(scratch, count), "--"]
-            ncu = ["ncu", "--set", "basic", "--export", Path(scratch, f"ncu-{count}")]
+        for run, count in enumerate(steps or ("1", "1", "1", "1", "3")):
+            record = ["blocksim", "record", "--out", Path(scratch, str(run)), "--"]
+            ncu = ["ncu", "--set", "basic", "--export", Path(scratch, f"ncu-{run}")]
             tools: list[Sequence[object]] = [[], record, ncu]
             times = [seconds(*tool, *PROGRAM, "--steps", count) for tool in tools]
             table.writerow([count, card, *times])

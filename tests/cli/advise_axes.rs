@@ -1,5 +1,7 @@
 //! Remedies that act on a grid's axes, split its blocks or make them persistent, against closed forms.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use crate::advise::{assert_near, manifest, remedy};
@@ -116,4 +118,21 @@ fn the_advice_for_attention_predicts_the_measured_speed_up() {
     assert_near(&best["speedup"], 70.016 / 46.112, 0.05);
     assert_near(&best["mean_speedup"], 72.087 / 46.076, 0.05);
     assert_eq!(advice("full")["best_on_host"], Value::Null);
+}
+
+#[test]
+fn every_remedy_gets_the_same_trials_unless_the_manifest_sets_them() {
+    let trials = |setting: &str, grid: u32| {
+        let launch =
+            format!("grid = {grid}\nblock_us = 20\nskip = {{ pattern = 'random', pct = 50 }}");
+        let folder = Folder::new();
+        folder.write("a.toml", format!("{setting}\n{}", manifest(&launch)));
+        folder.run(&["advise", "a.toml", "--out", "out", "--format", "json"]).json();
+        let result: Value = serde_json::from_str(&folder.read("out/result.json")).unwrap();
+        let cases = result["cases"].as_array().unwrap().iter();
+        BTreeSet::from_iter(cases.map(|case| case["trials_us"].as_array().unwrap().len()))
+    };
+    assert_eq!(trials("", 2000), [64].into());
+    assert_eq!(trials("", 50_000), [8].into());
+    assert_eq!(trials("trials = 5", 2000), [5].into());
 }

@@ -126,7 +126,7 @@ fn every_remedy_gets_the_same_trials_unless_the_manifest_sets_them() {
         let launch =
             format!("grid = {grid}\nblock_us = 20\nskip = {{ pattern = 'random', pct = 50 }}");
         let folder = Folder::new();
-        folder.write("a.toml", format!("{setting}\n{}", manifest(&launch)));
+        folder.write("a.toml", manifest(&launch).replace("trials = 4", setting));
         folder.run(&["advise", "a.toml", "--out", "out", "--format", "json"]).json();
         let result: Value = serde_json::from_str(&folder.read("out/result.json")).unwrap();
         let cases = result["cases"].as_array().unwrap().iter();

@@ -133,6 +133,6 @@ fn every_remedy_gets_the_same_trials_unless_the_manifest_sets_them() {
         BTreeSet::from_iter(cases.map(|case| case["trials_us"].as_array().unwrap().len()))
     };
     assert_eq!(trials("", 2000), [64].into());
-    assert_eq!(trials("", 50_000), [8].into());
+    assert_eq!(trials("", 30_000), [16].into());
     assert_eq!(trials("trials = 5", 2000), [5].into());
 }

@@ -13,9 +13,10 @@ const AXIS: &str = "remedy";
 const MOST_SCENARIOS: usize = 1000;
 /// Making more blocks than this work cannot pay, and would take long to simulate.
 const MOST_BLOCKS_MADE_TO_WORK: u64 = 2_000_000;
-/// A case gets as many trials as have so many blocks in all, within these bounds.
+/// A case gets as many trials as have so many blocks in all, up to the most, if that comes to the least.
 const BLOCKS_IN_ALL_TRIALS: u64 = 600_000;
-const TRIALS: (u64, u64) = (2, 64);
+const LEAST_TRIALS: u64 = 16;
+const MOST_TRIALS: u64 = 64;
 
 #[derive(Clone)]
 pub struct AdvicePlan {
@@ -116,7 +117,7 @@ impl AdvicePlan {
         case.sweep.shift_remove(AXIS);
         case.sweep.insert(AXIS.to_owned(), change.name().into());
         if self.experiment.trials.is_none() && case.trials != Some(1) {
-            case.trials = Some(trials(&case));
+            case.trials = trials(&case);
         }
         self.experiment.cases.push(case);
         self.changes.push(change);
@@ -139,9 +140,11 @@ impl AdvicePlan {
 
 /// A forecast would stop once its median is settled for its own interval. Most of that cancels in a
 /// speed-up, which so needs more trials. A power of two takes every posterior sample equally often.
-fn trials(case: &Case) -> u32 {
+/// `None` leaves a large grid to the forecast's own rule.
+fn trials(case: &Case) -> Option<u32> {
     let steps = case.remedy.into_iter().flat_map(Remedy::steps);
     let pieces = steps.map(|step| if let Step::Split(pieces) = step { pieces.into() } else { 1 });
     let blocks = pieces.fold(case.blocks().max(1), u64::saturating_mul);
-    1 << (BLOCKS_IN_ALL_TRIALS / blocks).clamp(TRIALS.0, TRIALS.1).ilog2()
+    let affordable = (BLOCKS_IN_ALL_TRIALS / blocks).min(MOST_TRIALS);
+    (affordable >= LEAST_TRIALS).then(|| 1 << affordable.ilog2())
 }

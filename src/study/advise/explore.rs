@@ -39,7 +39,7 @@ impl AdvicePlan {
         calibrations: &Calibrations<'_>,
         context: &Context,
     ) -> Result<()> {
-        let is_shrunk = |at: usize| self.experiment.cases[at].trials == Some(1);
+        let is_shrunk = |at: usize| self.is_shrunk(at);
         outcome.assumptions.extend((0..self.changes.len()).any(is_shrunk).then(|| SHRUNK.into()));
         outcome.cases.par_iter_mut().enumerate().filter(|it| is_shrunk(it.0)).try_for_each(
             |(at, own)| {
@@ -176,6 +176,7 @@ impl AdvicePlan {
         WhatIf::new(
             &self.experiment.cases[case],
             calibrations.of_case(case),
+            self.is_shrunk(case),
             self.experiment.seed,
             context,
         )

@@ -14,6 +14,7 @@ mod plan;
 mod recording;
 mod search;
 mod sparsity;
+mod trials;
 mod what_if;
 
 pub use advice::{advise, score_advice};

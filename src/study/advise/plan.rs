@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::block_size;
 use super::miniature::Miniature;
 use super::search::Found;
+use super::{block_size, trials};
 use crate::base::{Error, Result, distinct, grouped, mask_seed};
 use crate::experiment::{Case, Change, Experiment, Remedy, Step};
 use crate::workload::{Launch, Run, Tally};
@@ -13,16 +13,14 @@ const AXIS: &str = "remedy";
 const MOST_SCENARIOS: usize = 1000;
 /// Making more blocks than this work cannot pay, and would take long to simulate.
 const MOST_BLOCKS_MADE_TO_WORK: u64 = 2_000_000;
-/// A case gets as many trials as have so many blocks in all, up to the most, if that comes to the least.
-const BLOCKS_IN_ALL_TRIALS: u64 = 600_000;
-const LEAST_TRIALS: u64 = 16;
-const MOST_TRIALS: u64 = 64;
 
 #[derive(Clone)]
 pub struct AdvicePlan {
     pub experiment: Experiment,
     /// Each scenario's cases. The first is the launch as it is.
     pub(super) scenarios: Vec<Range<usize>>,
+    /// For each scenario, whether a miniature stands in for all but one trial of its cases.
+    shrunk: Vec<bool>,
     /// One for each case.
     pub(super) changes: Vec<Change>,
     pub(super) assumptions: Vec<String>,
@@ -46,6 +44,7 @@ impl AdvicePlan {
         let mut plan = Self {
             experiment,
             scenarios: Vec::new(),
+            shrunk: vec![false; written.len()],
             changes: Vec::new(),
             assumptions: Vec::new(),
         };
@@ -74,8 +73,8 @@ impl AdvicePlan {
         Ok(plan)
     }
 
-    /// The plan with further remedies for its first scenarios, and for each of its cases the case of
-    /// this one that has the same kernels.
+    /// The plan to simulate, with further remedies for its first scenarios and each case's trials. For
+    /// each of its cases, also the case of this one that has the same kernels.
     pub fn with(&self, further: &[Found]) -> (Self, Vec<usize>) {
         let mut plan = Self { scenarios: Vec::new(), changes: Vec::new(), ..self.clone() };
         let (cases, mut origins) = (std::mem::take(&mut plan.experiment.cases), Vec::new());
@@ -93,32 +92,41 @@ impl AdvicePlan {
                 }
             }
             plan.scenarios.push(start..origins.len());
+            if plan.experiment.trials.is_none() {
+                for case in &mut plan.experiment.cases[start..] {
+                    case.trials =
+                        if self.shrunk[scenario] { Some(1) } else { trials::to_rank(case) };
+                }
+            }
         }
         (plan, origins)
     }
 
-    /// Leaves only one trial to each case that a miniature can stand in for, unless trials were asked for.
+    /// Lets a miniature stand in wherever one can, unless trials were asked for.
     pub fn shrink(&mut self) {
-        for own in self.scenarios.iter().filter(|_| self.experiment.trials.is_none()) {
-            let cases = &mut self.experiment.cases[own.clone()];
-            if Miniature::of(&cases[0]).is_some() {
-                cases.iter_mut().for_each(|case| case.trials = Some(1));
-            }
-        }
+        let Experiment { cases, trials, .. } = &self.experiment;
+        let can =
+            |own: &Range<usize>| trials.is_none() && Miniature::of(&cases[own.start]).is_some();
+        self.shrunk = self.scenarios.iter().map(can).collect();
+    }
+
+    pub(super) fn is_shrunk(&self, case: usize) -> bool {
+        self.shrunk[self.scenario_of(case)]
     }
 
     /// The case that is the same launch as this one, with no remedy.
     pub(super) fn original(&self, case: usize) -> usize {
-        let scenario = &self.scenarios[self.scenarios.partition_point(|it| it.end <= case)];
-        if self.changes[case].remedy().is_some() { scenario.start } else { case }
+        let first = self.scenarios[self.scenario_of(case)].start;
+        if self.changes[case].remedy().is_some() { first } else { case }
+    }
+
+    fn scenario_of(&self, case: usize) -> usize {
+        self.scenarios.partition_point(|it| it.end <= case)
     }
 
     fn add(&mut self, change: Change, mut case: Case) {
         case.sweep.shift_remove(AXIS);
         case.sweep.insert(AXIS.to_owned(), change.name().into());
-        if self.experiment.trials.is_none() && case.trials != Some(1) {
-            case.trials = trials(&case);
-        }
         self.experiment.cases.push(case);
         self.changes.push(change);
     }
@@ -136,15 +144,4 @@ impl AdvicePlan {
         }
         may
     }
-}
-
-/// A forecast would stop once its median is settled for its own interval. Most of that cancels in a
-/// speed-up, which so needs more trials. A power of two takes every posterior sample equally often.
-/// `None` leaves a large grid to the forecast's own rule.
-fn trials(case: &Case) -> Option<u32> {
-    let steps = case.remedy.into_iter().flat_map(Remedy::steps);
-    let pieces = steps.map(|step| if let Step::Split(pieces) = step { pieces.into() } else { 1 });
-    let blocks = pieces.fold(case.blocks().max(1), u64::saturating_mul);
-    let affordable = (BLOCKS_IN_ALL_TRIALS / blocks).min(MOST_TRIALS);
-    (affordable >= LEAST_TRIALS).then(|| 1 << affordable.ilog2())
 }

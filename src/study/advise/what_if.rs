@@ -2,6 +2,7 @@
 
 use super::miniature::{FEWEST_BLOCKS, Miniature};
 use super::sparsity::with_pct;
+use super::trials::{self, OF_EVERY_SAMPLE};
 use crate::base::{BlockShape, Context, LaunchConfig, Result, Time, mask_seed};
 use crate::experiment::CaseOutcome;
 use crate::experiment::{Breakdown, equal_blocks};
@@ -9,10 +10,6 @@ use crate::experiment::{Case, Freedom, Remedy};
 use crate::fit::{KernelModel, NextLaunch};
 use crate::sim::{BlockModel, Forecast, Simulation};
 use crate::workload::{Kernel, Launch};
-
-/// Chance matters less in a large grid, so it gets fewer trials.
-const BLOCKS_IN_ALL_TRIALS: u64 = 40_000;
-const MOST_TRIALS: u64 = 16;
 
 pub struct WhatIf<'a> {
     pub case: &'a Case,
@@ -32,6 +29,7 @@ impl<'a> WhatIf<'a> {
     pub fn new<'k>(
         case: &'a Case,
         kernels: impl Iterator<Item = (BlockShape, &'k KernelModel)>,
+        is_shrunk: bool,
         seed: u64,
         context: &'a Context,
     ) -> Result<Option<Self>> {
@@ -43,7 +41,7 @@ impl<'a> WhatIf<'a> {
         let next_launch = next_launch.filter(|_| kernels.len() == 1);
         let launches: Vec<_> =
             case.launches.iter().zip(kernels).map(compiled).collect::<Result<_>>()?;
-        let miniature = (case.trials == Some(1)).then(|| Miniature::of(case)).flatten();
+        let miniature = is_shrunk.then(|| Miniature::of(case)).flatten();
         let compaction = BlockModel::compaction(&case.device);
         Ok(case.cut.is_none().then_some(Self {
             case,
@@ -107,16 +105,18 @@ impl<'a> WhatIf<'a> {
     pub fn forecast_with(&self, remedy: Remedy, freedom: Freedom) -> Result<Forecast> {
         // Fewer trials would stand for only a part of a fit's posterior samples.
         let is_fitted = self.launches.iter().any(|(_, model)| model.samples.len() > 1);
-        let least =
-            if is_fitted && self.simulated_blocks() <= FEWEST_BLOCKS { MOST_TRIALS / 2 } else { 1 };
+        let least = if is_fitted && self.simulated_blocks() <= FEWEST_BLOCKS {
+            OF_EVERY_SAMPLE / 2
+        } else {
+            1
+        };
         self.forecast(&self.own_launches(), remedy, freedom, Some(self.trials().max(least)))
     }
 
     /// Gives `outcome`, which is of one trial under `remedy`, the trials and the interval of the miniature.
     pub fn spread(&self, remedy: Remedy, outcome: &mut CaseOutcome) -> Result<()> {
-        let both = |scene: Simulation<'_>| {
-            Ok((scene.estimate()?, scene.forecast(Some(MOST_TRIALS as u32))?))
-        };
+        let both =
+            |scene: Simulation<'_>| Ok((scene.estimate()?, scene.forecast(Some(OF_EVERY_SAMPLE))?));
         let (estimate, forecast) =
             self.simulated(&self.own_launches(), remedy, self.case.freedom, both)?;
         let scale = outcome.predicted_us.ratio(estimate);
@@ -128,7 +128,7 @@ impl<'a> WhatIf<'a> {
 
     /// The runtime of `launch` under each of its model's posterior samples.
     pub fn by_sample(&self, launch: Launch, model: &BlockModel) -> Result<Vec<Time>> {
-        let trials = Some(model.samples.len() as u64);
+        let trials = Some(model.samples.len() as u32);
         Ok(self.forecast(&[(launch, model)], Remedy::AS_IS, self.case.freedom, trials)?.trials)
     }
 
@@ -140,9 +140,8 @@ impl<'a> WhatIf<'a> {
         (self.blocks() as f64 / self.miniature.as_ref().map_or(1.0, |it| it.weight)).ceil() as u64
     }
 
-    /// A power of two takes every posterior sample equally often.
-    fn trials(&self) -> u64 {
-        1 << (BLOCKS_IN_ALL_TRIALS / self.simulated_blocks()).clamp(1, MOST_TRIALS).ilog2()
+    fn trials(&self) -> u32 {
+        trials::to_search(self.simulated_blocks())
     }
 
     fn scene<'s>(&'s self, launches: Vec<(&'s Launch, &'s BlockModel)>) -> Simulation<'s> {
@@ -159,12 +158,11 @@ impl<'a> WhatIf<'a> {
         launches: &[(Launch, &BlockModel)],
         remedy: Remedy,
         freedom: Freedom,
-        trials: Option<u64>,
+        trials: Option<u32>,
     ) -> Result<Forecast> {
         let trials = trials.unwrap_or_else(|| self.trials());
-        let mut forecast = self.simulated(launches, remedy, freedom, |scene| {
-            scene.as_described(Some(trials as u32))
-        })?;
+        let mut forecast =
+            self.simulated(launches, remedy, freedom, |scene| scene.as_described(Some(trials)))?;
         if let Some(join) = self.case.join_time(remedy) {
             let Forecast { low, median, high, trials, .. } = &mut forecast;
             join.add_to([low, median, high], trials);

@@ -6,7 +6,7 @@ use super::data::Size;
 use crate::base::{Context, LaunchConfig, Result, Time, mask_seed};
 use crate::device::Device;
 use crate::sim::{KernelParams, Placement, PreparedScene, Refill, Times, launch_floor_us};
-use crate::workload::{Launch, Mask, Pattern, Run, sampled, working_blocks};
+use crate::workload::{Launch, Mask, Pattern, runs_of, sampled, working_blocks};
 
 /// Blocks of unequal cost get the SMs that about so many of them would run on, within these bounds.
 const MIXED_BLOCKS: u64 = 400;
@@ -54,8 +54,8 @@ impl ReducedModel {
         let launch = Launch {
             grid: (kept as u32).into(),
             block: launch.block.in_clusters(launch.config.cluster),
-            mask: Mask::of(Pattern::Listed(runs(&costs).into())),
-            sharing: launch.sharing.as_ref().map(|_| runs(&readers).into()),
+            mask: Mask::of(Pattern::Listed(runs_of(&costs))),
+            sharing: launch.sharing.as_ref().map(|_| runs_of(&readers)),
             config: LaunchConfig { cluster: 1, sms: None, ..launch.config },
             ..launch.clone()
         };
@@ -122,11 +122,6 @@ fn shrunk(launch: &Launch, size: Size, kept: u64, seed: u64) -> (Vec<f32>, Vec<f
         (costs[at], readers[at], free) = (block.cost, block.readers, at + 1);
     }
     (costs, readers)
-}
-
-fn runs(values: &[f32]) -> Vec<Run> {
-    let run = |same: &[f32]| Run { blocks: same.len() as u64, cost: same[0] };
-    values.chunk_by(|a, b| a == b).map(run).collect()
 }
 
 #[cfg(test)]

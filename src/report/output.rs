@@ -1,6 +1,6 @@
 //! The one way in which any outcome becomes text, CSV or JSON.
 
-use std::io;
+use std::io::{self, Write};
 
 use serde::Serialize;
 
@@ -39,8 +39,10 @@ pub trait Render: Serialize + Sealed {
             Format::Text => out.write_all(self.to_text().as_bytes()),
             Format::Csv => out.write_all(self.to_csv().as_bytes()),
             Format::Json => {
-                serde_json::to_writer_pretty(&mut *out, self)?;
-                writeln!(out)
+                // It comes a few bytes at a time, and each call of `out` is dynamic.
+                let mut out = io::BufWriter::new(out);
+                serde_json::to_writer_pretty(&mut out, self)?;
+                writeln!(out).and_then(|()| out.flush())
             }
         }
     }

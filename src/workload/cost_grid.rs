@@ -1,7 +1,6 @@
 //! A launch's costs as an array, so that its slices can be moved, cut off and split.
 
 use std::iter;
-use std::sync::Arc;
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -9,8 +8,7 @@ use rand_distr::StandardNormal;
 use super::launch::Launch;
 use super::mask::{Arrangement, Mask};
 use super::pattern::Pattern;
-use super::run::each_block;
-use super::run::{Run, joined};
+use super::run::{each_block, runs_of};
 use crate::base::{Axis, Dim3, Error, Result, generator, grouped};
 
 const MOST_BLOCKS: u64 = 1 << 23;
@@ -53,8 +51,8 @@ impl CostGrid {
     pub fn into_launch(self, launch: &Launch) -> Launch {
         Launch {
             grid: self.grid(),
-            mask: Mask::of(Pattern::Listed(runs(&self.costs))),
-            sharing: self.sharing.as_deref().map(runs),
+            mask: Mask::of(Pattern::Listed(runs_of(&self.costs))),
+            sharing: self.sharing.as_deref().map(runs_of),
             ..launch.clone()
         }
     }
@@ -201,10 +199,6 @@ fn check_size(blocks: u64) -> Result<()> {
 /// As few as keep each within one of `most` equal parts of the `costliest` block.
 pub fn pieces_of(cost: f32, costliest: f32, most: u32) -> u32 {
     (f64::from(cost) * f64::from(most) / f64::from(costliest)).ceil() as u32
-}
-
-fn runs(values: &[f32]) -> Arc<[Run]> {
-    joined(values.iter().map(|&cost| Run { blocks: 1, cost })).collect()
 }
 
 #[cfg(test)]

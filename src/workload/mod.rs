@@ -30,7 +30,7 @@ pub use limits::MAX_BLOCKS;
 pub use mask::{Arrangement, Mask};
 pub use pattern::Pattern;
 pub use record::{EXIT_NS, MOST_RECORDED_BLOCKS, Quantity, Record};
-pub use run::{LARGEST_COST, Run, Tally, each_block, median_cost, within};
+pub use run::{LARGEST_COST, Run, Tally, each_block, median_cost, runs_of, within};
 pub use sample::{sampled, working_blocks};
 pub use sharing::{Sharing, check_sharing};
 pub use tiling::{BlockCosts, Tiling};

@@ -1,8 +1,8 @@
 //! Runs of blocks: the form in which every mask is streamed.
 
-use std::collections::BTreeMap;
 use std::iter;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// The most that one block may cost.
 pub const LARGEST_COST: f64 = 1e6;
@@ -64,21 +64,25 @@ impl FromIterator<Run> for Tally {
 
 /// The cost of the middle working block, if any block works.
 pub fn median_cost(runs: impl Iterator<Item = Run>) -> Option<f32> {
+    let mut working: Vec<_> = runs.filter(|run| run.works()).collect();
     // The bits of positive floats are in the order of their values.
-    let mut blocks_by_cost = BTreeMap::new();
-    for run in runs.filter(|run| run.works()) {
-        *blocks_by_cost.entry(run.cost.to_bits()).or_insert(0) += run.blocks;
-    }
-    let (all, mut passed) = (blocks_by_cost.values().sum::<u64>(), 0);
-    blocks_by_cost.into_iter().find_map(|(bits, blocks)| {
-        passed += blocks;
-        (2 * passed > all).then(|| f32::from_bits(bits))
+    working.sort_unstable_by_key(|run| run.cost.to_bits());
+    let (all, mut passed) = (working.iter().map(|run| run.blocks).sum::<u64>(), 0);
+    working.into_iter().find_map(|run| {
+        passed += run.blocks;
+        (2 * passed > all).then_some(run.cost)
     })
 }
 
 /// One cost for each block.
 pub fn each_block(runs: impl Iterator<Item = Run>) -> Vec<f32> {
     runs.flat_map(Run::costs).collect()
+}
+
+/// The runs of blocks with these costs.
+pub fn runs_of(costs: &[f32]) -> Arc<[Run]> {
+    let run = |same: &[f32]| Run { blocks: same.len() as u64, cost: same[0] };
+    costs.chunk_by(|a, b| a == b).map(run).collect()
 }
 
 /// Drops empty runs and joins neighbours of one cost, so that equal masks have equal runs.

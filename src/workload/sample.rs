@@ -16,16 +16,17 @@ pub struct WorkingBlock {
 /// Every `stride`th, in launch order.
 pub fn working_blocks(launch: &Launch, stride: u64, seed: u64) -> Vec<WorkingBlock> {
     let sharing = Sharing::of(launch, seed);
-    let (mut blocks, mut start, mut live) = (Vec::new(), 0, 0u64);
+    let (mut blocks, mut end, mut skips, mut next) = (Vec::new(), 0, 0, 0);
     for run in launch.runs(seed) {
-        if run.works() {
-            let (first, skips) = (start + live.next_multiple_of(stride) - live, start - live);
-            blocks.extend((first..start + run.blocks).step_by(stride as usize).map(|position| {
-                WorkingBlock { position, skips, cost: run.cost, readers: sharing.readers(position) }
-            }));
-            live += run.blocks;
+        end += run.blocks;
+        if !run.works() {
+            (skips, next) = (skips + run.blocks, next + run.blocks);
         }
-        start += run.blocks;
+        while next < end {
+            let readers = sharing.readers(next);
+            blocks.push(WorkingBlock { position: next, skips, cost: run.cost, readers });
+            next += stride;
+        }
     }
     blocks
 }
@@ -34,13 +35,12 @@ pub fn working_blocks(launch: &Launch, stride: u64, seed: u64) -> Vec<WorkingBlo
 /// them, and so is the one at the position `also`.
 pub fn sampled(blocks: &[WorkingBlock], count: usize, also: Option<usize>) -> Vec<WorkingBlock> {
     // The bits of positive floats are in the order of their values.
-    let key = |(it, at): (&WorkingBlock, u128)| {
-        u128::from(!it.cost.to_bits()) << 64 | u128::from(it.readers.to_bits()) << 32 | at
-    };
-    let mut ranks: Vec<_> = blocks.iter().zip(0..).map(key).collect();
-    ranks.sort_unstable();
+    let key =
+        |it: &WorkingBlock| u64::from(!it.cost.to_bits()) << 32 | u64::from(it.readers.to_bits());
+    let mut ranks: Vec<_> = blocks.iter().map(key).zip(0..).collect();
+    ranks.sort_by_key(|it| it.0);
     let rank = |at: usize| if at == 0 { 0 } else { (2 * at + 1) * blocks.len() / (2 * count) };
-    let mut kept: Vec<_> = (0..count).map(|at| ranks[rank(at)] as u32 as usize).collect();
+    let mut kept: Vec<_> = (0..count).map(|at| ranks[rank(at)].1).collect();
     if let Some(also) = also.filter(|also| !kept.contains(also)) {
         let like = kept.partition_point(|&at| blocks[at].cost > blocks[also].cost);
         kept[like.max(1).min(count - 1)] = also;

@@ -36,10 +36,15 @@ pub fn middle(values: impl IntoIterator<Item = f64>) -> f64 {
     if count == 0 { 0.0 } else { (values[(count - 1) / 2] + values[count / 2]) / 2.0 }
 }
 
+/// The square of each value's distance from their mean.
+pub fn squares(values: impl IntoIterator<Item = f64> + Clone) -> impl Iterator<Item = f64> {
+    let usual = mean(values.clone());
+    values.into_iter().map(move |value| (value - usual) * (value - usual))
+}
+
 /// The standard deviation of the values themselves.
 pub fn deviation(values: impl IntoIterator<Item = f64> + Clone) -> f64 {
-    let usual = mean(values.clone());
-    mean(values.into_iter().map(|value| (value - usual) * (value - usual))).sqrt()
+    mean(squares(values)).sqrt()
 }
 
 /// Of as many values on each side. Not a number if either has no spread.

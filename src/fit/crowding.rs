@@ -10,7 +10,8 @@ use crate::workload::{Quantity, Record};
 /// The chip's crowd is counted in these parts of a block for each SM.
 const CHIP_STEPS: f64 = 4.0;
 /// As fits find them on an H100: how sharply most resources and the issue slots run out, and the
-/// oldest warps of an SM that are served alike.
+/// oldest warps of an SM that are served alike. A saved [`Slowing`] relies on them, so they do not
+/// follow the fit's priors.
 const KNEE: f64 = 3.0;
 const ISSUE_KNEE: f64 = 7.5;
 const FAVOURED_WARPS: f64 = 14.0;

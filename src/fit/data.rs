@@ -6,7 +6,7 @@ use nalgebra::Vector2;
 
 use super::last_start::LastStart;
 use super::observation::Observation;
-use crate::base::stats::{mean, middle};
+use crate::base::stats::{mean, middle, squares};
 use crate::base::{Context, LaunchConfig, Result, Time, mask_seed};
 use crate::device::Device;
 use crate::sim::{KernelParams, PreparedScene, Refill, SKIP_EFFORT, Times};
@@ -158,7 +158,7 @@ impl Row<'_> {
             .map(|miss| (miss.x, miss.y))
             .unzip();
         let (median, usual) = (middle(misses.iter().copied()), mean(misses.iter().copied()));
-        let squares: f64 = misses.iter().map(|miss| (miss - usual) * (miss - usual)).sum();
+        let squares: f64 = squares(misses.iter().copied()).sum();
         let count = misses.len() as f64;
         let usual_squares = USUAL_CHANCE_TRIALS * USUAL_CHANCE * USUAL_CHANCE;
         let of_one = (squares + f64::from(self.size.is_mixed) * usual_squares)

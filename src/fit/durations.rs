@@ -76,9 +76,9 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::base::{BlockShape, Bytes, Context, Time, generator};
-    use crate::device::Device;
-    use crate::sim::{BlockModel, Demand, Demands, KernelParams, Simulation, SpeedTables, Work};
+    use crate::base::{BlockShape, Bytes, Time, generator};
+    use crate::fit::made_up::{simulated, traced};
+    use crate::sim::{Demand, Demands, KernelParams, SpeedTables, Work};
     use crate::workload::Launch;
 
     const BLOCKS: u32 = 2000;
@@ -96,17 +96,8 @@ mod tests {
         let scheduler = Demand { load: 0.22, knee: 7.5 };
         let demands =
             Demands { scheduler, favoured_warps: 3.5, ..Demands::none(Time::from_us(20.0)) };
-        let samples = vec![KernelParams::of(Work::Shared(Arc::new(SpeedTables::new(demands))))];
-        let model = BlockModel { samples, ..BlockModel::fixed(Time::ZERO) };
-        let device = Device::preset("h100-sxm").unwrap();
-        let scene = Simulation::new(&device, vec![(&launch, &model)], seed, Context::silent());
-        let blocks = scene.timeline().unwrap().blocks;
-        let arrays: [(_, Vec<f64>); 3] = [
-            (Quantity::StartNs, blocks.iter().map(|it| it.start.as_ns()).collect()),
-            (Quantity::EndNs, blocks.iter().map(|it| it.end.as_ns()).collect()),
-            (Quantity::Sm, blocks.iter().map(|it| it.sm.into()).collect()),
-        ];
-        Record::new(BLOCKS, arrays).unwrap()
+        let params = KernelParams::of(Work::Shared(Arc::new(SpeedTables::new(demands))));
+        Record::new(BLOCKS, simulated(&launch, params, seed, traced)).unwrap()
     }
 
     #[test]

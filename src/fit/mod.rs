@@ -22,6 +22,8 @@ mod kernel_model;
 mod last_start;
 pub mod least_squares;
 mod likelihood;
+#[cfg(test)]
+mod made_up;
 mod next_launch;
 mod objective;
 mod observation;

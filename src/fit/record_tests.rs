@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::cost_rule::{CostRule, cost};
-use super::{KernelModel, KernelTimings, Observation, Origin};
+use super::{KernelModel, KernelTimings, Observation, Origin, made_up};
 use crate::base::{BlockShape, Bytes, Context, Time, stats};
 use crate::device::Device;
-use crate::sim::{BlockModel, Demand, Demands, KernelParams, Simulation, SpeedTables, Work};
+use crate::sim::{Demand, Demands, KernelParams, Simulation, SpeedTables, Work};
 use crate::workload::Quantity::{self, *};
 use crate::workload::{Launch, Record};
 
@@ -31,13 +31,9 @@ fn plain(blocks: u32) -> Launch {
 fn simulated<T>(launch: &Launch, waiting_us: f64, ask: impl Fn(Simulation<'_>) -> T) -> T {
     let demands =
         Demands { sm: Demand { load: 4.0 / 64.0, knee: 3.0 }, ..Demands::none(Time::from_us(1.0)) };
-    let mut samples = vec![KernelParams::of(Work::Shared(Arc::new(SpeedTables::new(demands))))];
-    samples[0].profile.latency = Time::from_us(waiting_us);
-    let (model, device) = (
-        BlockModel { samples, ..BlockModel::fixed(Time::ZERO) },
-        Device::preset("h100-sxm").unwrap(),
-    );
-    ask(Simulation::new(&device, vec![(launch, &model)], 3, Context::silent()))
+    let mut params = KernelParams::of(Work::Shared(Arc::new(SpeedTables::new(demands))));
+    params.profile.latency = Time::from_us(waiting_us);
+    made_up::simulated(launch, params, 3, ask)
 }
 
 fn masked() -> Launch {
@@ -46,20 +42,12 @@ fn masked() -> Launch {
 
 /// Each count is for a warp, and follows from the block's number.
 fn recorded(counts: &[Count], timeline: &[Quantity]) -> Launch {
-    let blocks = simulated(&masked(), TRACING_US, |it| it.timeline().unwrap().blocks);
-    let column = |quantity: &Quantity| match quantity {
-        StartNs => Vec::from_iter(blocks.iter().map(|it| it.start.as_ns())),
-        EndNs => Vec::from_iter(blocks.iter().map(|it| it.end.as_ns())),
-        _ => Vec::from_iter(blocks.iter().map(|it| it.sm.into())),
-    };
+    let traced = simulated(&masked(), TRACING_US, made_up::traced);
+    let traced = traced.into_iter().filter(|it| timeline.contains(&it.0));
     let counts = counts
         .iter()
         .map(|(count, of)| (*count, (0..BLOCKS).map(|block| WARPS * of(block)).collect()));
-    plain(BLOCKS)
-        .record(
-            Record::new(BLOCKS, counts.chain(timeline.iter().map(|it| (*it, column(it))))).unwrap(),
-        )
-        .unwrap()
+    plain(BLOCKS).record(Record::new(BLOCKS, counts.chain(traced)).unwrap()).unwrap()
 }
 
 fn loads(block: u32) -> f64 {

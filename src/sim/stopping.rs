@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_PI_2;
 
 use crate::base::Time;
-use crate::base::stats::{mean, quantile};
+use crate::base::stats::{quantile, squares};
 
 /// Trials double from the least, up to the most.
 const LEAST_TRIALS: u32 = 16;
@@ -48,14 +48,12 @@ impl Sampled<'_> {
     /// The relative standard error of the median. Trials take the posterior samples in turn at any
     /// seed, so only the differences between trials of one sample count.
     fn seed_effect(&self) -> f64 {
-        let squares = |sample: usize| {
+        let within = |sample: usize| {
             let own = self.times.iter().skip(sample).step_by(self.samples);
-            let logs = own.map(|time| libm::log(time.as_ps().max(1) as f64));
-            let mean = mean(logs.clone());
-            logs.map(|log| (log - mean) * (log - mean)).sum::<f64>()
+            squares(own.map(|time| libm::log(time.as_ps().max(1) as f64))).sum::<f64>()
         };
         let repeats = self.times.len().saturating_sub(self.samples);
-        let variance = (0..self.samples).map(squares).sum::<f64>() / repeats as f64;
+        let variance = (0..self.samples).map(within).sum::<f64>() / repeats as f64;
         let if_normal = (FRAC_PI_2 * variance / self.times.len() as f64).sqrt();
         // One standard error of its rank on each side does better where there are two modes, and
         // `min` takes that too until some sample has had two trials.

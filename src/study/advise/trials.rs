@@ -13,6 +13,8 @@ const RANKING: Budget = Budget { blocks: 600_000, most: 64 };
 
 /// So many take each of a fit's posterior samples once.
 pub const OF_EVERY_SAMPLE: u32 = 16;
+/// The most in a search. A miniature's own error is larger than what further trials would settle.
+pub const OF_A_MINIATURE: u32 = 4;
 
 impl Budget {
     /// A power of two takes every posterior sample equally often.

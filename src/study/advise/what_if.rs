@@ -2,7 +2,7 @@
 
 use super::miniature::{FEWEST_BLOCKS, Miniature};
 use super::sparsity::with_pct;
-use super::trials::{self, OF_EVERY_SAMPLE};
+use super::trials::{self, OF_A_MINIATURE, OF_EVERY_SAMPLE};
 use crate::base::{BlockShape, Context, LaunchConfig, Result, Time, mask_seed};
 use crate::experiment::CaseOutcome;
 use crate::experiment::{Breakdown, equal_blocks};
@@ -110,7 +110,13 @@ impl<'a> WhatIf<'a> {
         } else {
             1
         };
-        self.forecast(&self.own_launches(), remedy, freedom, Some(self.trials().max(least)))
+        let most = if self.miniature.is_some() { OF_A_MINIATURE } else { OF_EVERY_SAMPLE };
+        self.forecast(
+            &self.own_launches(),
+            remedy,
+            freedom,
+            Some(self.trials().max(least).min(most)),
+        )
     }
 
     /// Gives `outcome`, which is of one trial under `remedy`, the trials and the interval of the miniature.

@@ -55,6 +55,15 @@ mod tests {
     use crate::base::{BlockShape, Bytes};
 
     #[test]
+    fn a_stride_counts_only_the_blocks_that_work() {
+        let launch = Launch::new(12, BlockShape::new(32, 32, Bytes::ZERO));
+        let launch = launch.costs([0, 1, 1, 0, 0, 2, 2, 2, 2, 0, 3, 0].map(f64::from)).unwrap();
+        let taken = working_blocks(&launch, 3, 0).into_iter();
+        let taken = Vec::from_iter(taken.map(|it| (it.position, it.skips, it.cost)));
+        assert_eq!(taken, [(1, 1, 1.0), (6, 3, 2.0), (10, 4, 3.0)]);
+    }
+
+    #[test]
     fn a_sample_keeps_the_costliest_block_and_one_that_is_asked_for() {
         let cost = |block| match block {
             3 => 30.0,

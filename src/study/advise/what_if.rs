@@ -111,12 +111,8 @@ impl<'a> WhatIf<'a> {
             1
         };
         let most = if self.miniature.is_some() { OF_A_MINIATURE } else { OF_EVERY_SAMPLE };
-        self.forecast(
-            &self.own_launches(),
-            remedy,
-            freedom,
-            Some(self.trials().max(least).min(most)),
-        )
+        let trials = self.trials().max(least).min(most);
+        self.forecast(&self.own_launches(), remedy, freedom, Some(trials))
     }
 
     /// Gives `outcome`, which is of one trial under `remedy`, the trials and the interval of the miniature.

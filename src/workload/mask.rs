@@ -1,12 +1,11 @@
 //! The cost of every block of a grid, streamed as runs.
 
-use std::collections::BTreeMap;
 use std::iter;
 use std::ops::Range;
 
 use super::costs::Costs;
 use super::pattern::Pattern;
-use super::run::{Run, Runs, Tally, joined, median_cost, within};
+use super::run::{Run, Runs, Tally, by_cost, joined, median_cost, within};
 use crate::base::{Dim3, child_seed};
 
 /// How a remedy rearranges the pattern's blocks.
@@ -114,15 +113,8 @@ impl Mask {
     }
 }
 
-/// Memory follows the number of different costs.
 fn heaviest_first(runs: Runs<'_>) -> Runs<'_> {
-    // The bits of positive floats are in the order of their values.
-    let mut blocks_by_cost = BTreeMap::new();
-    for run in runs {
-        *blocks_by_cost.entry(run.cost.abs().to_bits()).or_insert(0) += run.blocks;
-    }
-    let falling = blocks_by_cost.into_iter().rev();
-    Box::new(falling.map(|(bits, blocks)| Run { blocks, cost: f32::from_bits(bits) }))
+    Box::new(by_cost(runs).into_iter().rev())
 }
 
 #[cfg(test)]

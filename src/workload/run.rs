@@ -1,5 +1,6 @@
 //! Runs of blocks: the form in which every mask is streamed.
 
+use std::collections::BTreeMap;
 use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
@@ -62,11 +63,22 @@ impl FromIterator<Run> for Tally {
     }
 }
 
+/// One run for each cost, in rising order. Memory follows the number of different costs.
+pub(super) fn by_cost(runs: impl Iterator<Item = Run>) -> Vec<Run> {
+    // The bits of positive floats are in the order of their values.
+    let mut blocks_by_cost = BTreeMap::new();
+    for run in runs {
+        *blocks_by_cost.entry(run.cost.abs().to_bits()).or_insert(0) += run.blocks;
+    }
+    blocks_by_cost
+        .into_iter()
+        .map(|(bits, blocks)| Run { blocks, cost: f32::from_bits(bits) })
+        .collect()
+}
+
 /// The cost of the middle working block, if any block works.
 pub fn median_cost(runs: impl Iterator<Item = Run>) -> Option<f32> {
-    let mut working: Vec<_> = runs.filter(|run| run.works()).collect();
-    // The bits of positive floats are in the order of their values.
-    working.sort_unstable_by_key(|run| run.cost.to_bits());
+    let working = by_cost(runs.filter(|run| run.works()));
     let (all, mut passed) = (working.iter().map(|run| run.blocks).sum::<u64>(), 0);
     working.into_iter().find_map(|run| {
         passed += run.blocks;

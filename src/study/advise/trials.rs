@@ -1,5 +1,6 @@
 //! How many trials advice gives a launch. Chance matters less in a large grid, so that gets fewer.
 
+use super::miniature::FEWEST_BLOCKS;
 use crate::experiment::{Case, Remedy, Step};
 
 /// As many trials as have so many `blocks` in all, up to the `most`.
@@ -14,7 +15,7 @@ const RANKING: Budget = Budget { blocks: 600_000, most: 64 };
 /// So many take each of a fit's posterior samples once.
 pub const OF_EVERY_SAMPLE: u32 = 16;
 /// The most in a search. A miniature's own error is larger than what further trials would settle.
-pub const OF_A_MINIATURE: u32 = 4;
+const OF_A_MINIATURE: u32 = 4;
 
 impl Budget {
     /// A power of two takes every posterior sample equally often.
@@ -26,6 +27,14 @@ impl Budget {
 /// For each of the many launches that a search looks at.
 pub fn to_search(blocks: u64) -> u32 {
     SEARCH.trials(blocks)
+}
+
+/// The same where it chooses among remedies.
+pub fn to_choose(blocks: u64, is_fitted: bool, is_miniature: bool) -> u32 {
+    // Fewer trials would stand for only a part of a fit's posterior samples.
+    let least = if is_fitted && blocks <= FEWEST_BLOCKS { OF_EVERY_SAMPLE / 2 } else { 1 };
+    let trials = to_search(blocks).max(least);
+    if is_miniature { trials.min(OF_A_MINIATURE) } else { trials }
 }
 
 /// A forecast would stop once its median is settled for its own interval. Most of that cancels in a

@@ -1,8 +1,8 @@
 //! A scenario's calibrated kernels, simulated on masks other than its own.
 
-use super::miniature::{FEWEST_BLOCKS, Miniature};
+use super::miniature::Miniature;
 use super::sparsity::with_pct;
-use super::trials::{self, OF_A_MINIATURE, OF_EVERY_SAMPLE};
+use super::trials::{self, OF_EVERY_SAMPLE};
 use crate::base::{BlockShape, Context, LaunchConfig, Result, Time, mask_seed};
 use crate::experiment::CaseOutcome;
 use crate::experiment::{Breakdown, equal_blocks};
@@ -103,15 +103,9 @@ impl<'a> WhatIf<'a> {
 
     /// The runtime under `remedy`, from a few trials.
     pub fn forecast_with(&self, remedy: Remedy, freedom: Freedom) -> Result<Forecast> {
-        // Fewer trials would stand for only a part of a fit's posterior samples.
         let is_fitted = self.launches.iter().any(|(_, model)| model.samples.len() > 1);
-        let least = if is_fitted && self.simulated_blocks() <= FEWEST_BLOCKS {
-            OF_EVERY_SAMPLE / 2
-        } else {
-            1
-        };
-        let most = if self.miniature.is_some() { OF_A_MINIATURE } else { OF_EVERY_SAMPLE };
-        let trials = self.trials().max(least).min(most);
+        let trials =
+            trials::to_choose(self.simulated_blocks(), is_fitted, self.miniature.is_some());
         self.forecast(&self.own_launches(), remedy, freedom, Some(trials))
     }
 
@@ -142,10 +136,6 @@ impl<'a> WhatIf<'a> {
         (self.blocks() as f64 / self.miniature.as_ref().map_or(1.0, |it| it.weight)).ceil() as u64
     }
 
-    fn trials(&self) -> u32 {
-        trials::to_search(self.simulated_blocks())
-    }
-
     fn scene<'s>(&'s self, launches: Vec<(&'s Launch, &'s BlockModel)>) -> Simulation<'s> {
         let scene = Simulation::new(&self.case.device, launches, self.seed, self.context);
         Simulation { refill: self.case.refill, ..scene }
@@ -162,7 +152,7 @@ impl<'a> WhatIf<'a> {
         freedom: Freedom,
         trials: Option<u32>,
     ) -> Result<Forecast> {
-        let trials = trials.unwrap_or_else(|| self.trials());
+        let trials = trials.unwrap_or_else(|| trials::to_search(self.simulated_blocks()));
         let mut forecast =
             self.simulated(launches, remedy, freedom, |scene| scene.as_described(Some(trials)))?;
         if let Some(join) = self.case.join_time(remedy) {

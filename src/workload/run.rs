@@ -1,9 +1,11 @@
 //! Runs of blocks: the form in which every mask is streamed.
 
-use std::collections::BTreeMap;
 use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
 
 /// The most that one block may cost.
 pub const LARGEST_COST: f64 = 1e6;
@@ -66,12 +68,13 @@ impl FromIterator<Run> for Tally {
 /// One run for each cost, in rising order. Memory follows the number of different costs.
 pub(super) fn by_cost(runs: impl Iterator<Item = Run>) -> Vec<Run> {
     // The bits of positive floats are in the order of their values.
-    let mut blocks_by_cost = BTreeMap::new();
+    let mut blocks_by_cost = HashMap::default();
     for run in runs {
         *blocks_by_cost.entry(run.cost.abs().to_bits()).or_insert(0) += run.blocks;
     }
     blocks_by_cost
         .into_iter()
+        .sorted_unstable()
         .map(|(bits, blocks)| Run { blocks, cost: f32::from_bits(bits) })
         .collect()
 }

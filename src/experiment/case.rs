@@ -10,7 +10,7 @@ use super::remedy::{Freedom, Remedy};
 use crate::base::{BlockShape, Context, Result, Time};
 use crate::device::Device;
 use crate::fit::{KernelModel, KernelTimings};
-use crate::sim::{BlockModel, Refill, Simulation};
+use crate::sim::{BlockModel, PlayedScenes, Refill, Simulation};
 use crate::workload::{Kernel, Launch, Run};
 
 #[derive(Clone, Debug)]
@@ -30,6 +30,8 @@ pub struct Case {
     pub freedom: Freedom,
     /// In place of the experiment's number of trials.
     pub trials: Option<u32>,
+    /// Shared by cases that may come to the same launches.
+    pub played: Option<Arc<PlayedScenes>>,
     pub published: Option<Published>,
 }
 
@@ -150,15 +152,15 @@ impl Case {
         self.launches.iter().filter_map(own).reduce(|one, other| one + other)
     }
 
-    /// One launch alone, on the case's card and under its refill rule.
+    /// `launches` on the case's card and under its refill rule.
     pub fn simulation<'a>(
         &'a self,
-        launch: (&'a Launch, &'a BlockModel),
+        launches: Vec<(&'a Launch, &'a BlockModel)>,
         seed: u64,
         context: &'a Context,
     ) -> Simulation<'a> {
-        let scene = Simulation::new(&self.device, vec![launch], seed, context);
-        Simulation { refill: self.refill, ..scene }
+        let scene = Simulation::new(&self.device, launches, seed, context);
+        Simulation { refill: self.refill, played: self.played.as_deref(), ..scene }
     }
 
     /// Names the case in a message: `case 3 (threads = 32, skip_pct = 90)`.

@@ -15,7 +15,7 @@ use crate::device::Device;
 const FIXED_ERROR: f64 = 0.004;
 
 /// What a kernel's blocks cost, and how well that is known.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BlockModel {
     /// Posterior samples. Trials take them in turn, so their spread widens the interval.
     pub(crate) samples: Vec<KernelParams>,

@@ -15,7 +15,7 @@ use crate::workload::Timer;
 const KERNEL_SHARE_OF_FLOOR: f64 = 0.34;
 
 /// How long a working block of cost 1 takes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "SavedWork", into = "SavedWork")]
 pub enum Work {
     /// The same time, whatever else runs.
@@ -51,7 +51,7 @@ impl From<SavedWork> for Work {
 }
 
 /// What a working block does besides a loop whose length is its cost. Only shared work has it.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BlockProfile {
     /// The cost that all the other figures are for. Costs count only as multiples of it.
     pub typical_cost: f32,
@@ -109,7 +109,7 @@ impl BlockProfile {
 }
 
 /// One value for each parameter of a kernel.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KernelParams {
     pub work: Work,
     pub profile: BlockProfile,

@@ -1,11 +1,14 @@
 //! Launches on a device, and the trials that forecast their runtime.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::engine::{Trial, TrialOptions, play, trace};
 use super::forecast::Forecast;
 use super::interval::interval;
 use super::model::BlockModel;
+use super::played::{PlayedScenes, PlayedTrials, Scene};
 use super::policy::Refill;
 use super::prepared::PreparedScene;
 use super::stopping::{Sampled, next_count};
@@ -31,6 +34,8 @@ pub struct Simulation<'a> {
     pub sm_weight: f64,
     pub seed: u64,
     pub context: &'a Context,
+    /// Where its trials are looked for and kept, if anywhere.
+    pub played: Option<&'a PlayedScenes>,
 }
 
 impl<'a> Simulation<'a> {
@@ -41,7 +46,15 @@ impl<'a> Simulation<'a> {
         seed: u64,
         context: &'a Context,
     ) -> Self {
-        Self { device, launches, refill: Refill::Greedy, sm_weight: 1.0, seed, context }
+        Self {
+            device,
+            launches,
+            refill: Refill::Greedy,
+            sm_weight: 1.0,
+            seed,
+            context,
+            played: None,
+        }
     }
 
     /// Runs `trials` trials, or as many as the interval needs. A trial depends only on the seed
@@ -76,12 +89,12 @@ impl<'a> Simulation<'a> {
 
     /// One trial's runtime under the most probable parameters.
     pub fn estimate(&self) -> Result<Time> {
-        Ok(self.point_estimate(&self.plan()?)?.runtime)
+        Ok(self.trial(&self.plan()?, None, self.played_trials().as_deref())?.runtime)
     }
 
     /// The forecast if the device's constants are all right.
     pub fn as_described(&self, trials: Option<u32>) -> Result<Forecast> {
-        let plan = self.plan()?;
+        let (plan, played) = (self.plan()?, self.played_trials());
         let (mut times, mut effort) = (Vec::new(), 0.0);
         let samples = self.launches.iter().map(|launch| launch.1.samples.len()).fold(1, usize::max);
 
@@ -89,9 +102,8 @@ impl<'a> Simulation<'a> {
         loop {
             let done = times.len() as u32;
             let until = next_count(done, trials);
-            let batch = (done..until).into_par_iter().map(|trial| match trials {
-                Some(1) => self.point_estimate(&plan),
-                _ => self.play(&plan, TrialOptions::of_trial(trial)),
+            let batch = (done..until).into_par_iter().map(|trial| {
+                self.trial(&plan, (trials != Some(1)).then_some(trial), played.as_deref())
             });
             for trial in batch.collect::<Result<Vec<_>>>()? {
                 times.push(trial.runtime);
@@ -135,6 +147,29 @@ impl<'a> Simulation<'a> {
     pub(super) fn play(&self, plan: &PreparedScene<'_>, options: TrialOptions) -> Result<Trial> {
         let samples = self.launches.iter().map(|launch| launch.1.params(options.trial));
         play(plan, &samples.collect::<Vec<_>>(), options)
+    }
+
+    /// The trial of this `number`, or else the point estimate.
+    fn trial(
+        &self,
+        plan: &PreparedScene<'_>,
+        number: Option<u32>,
+        played: Option<&PlayedTrials>,
+    ) -> Result<Trial> {
+        let play = || match number {
+            Some(number) => self.play(plan, TrialOptions::of_trial(number)),
+            None => self.point_estimate(plan),
+        };
+        played.map_or_else(play, |played| played.get_or_play(number, play))
+    }
+
+    fn played_trials(&self) -> Option<Arc<PlayedTrials>> {
+        let Self { device, ref launches, refill, sm_weight, seed, context: _, played } = *self;
+        let played = played?;
+        let launches = (launches.iter())
+            .map(|&(launch, model)| Some((launch.fingerprint()?, model.clone())))
+            .collect::<Option<_>>()?;
+        Some(played.of(Scene { launches, device: device.clone(), refill, sm_weight, seed }))
     }
 
     fn point_estimate(&self, plan: &PreparedScene<'_>) -> Result<Trial> {

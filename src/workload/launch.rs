@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kernel::Kernel;
-use super::mask::Mask;
+use super::mask::{Arrangement, Mask};
 use super::record::Record;
 use super::run::{Run, Tally};
 use crate::base::{BlockShape, Dim3, LaunchConfig, Time, child_seed};
@@ -90,6 +90,16 @@ pub struct Launch {
     pub(crate) is_same_code: bool,
 }
 
+/// Equal for launches that run the same blocks in the same way, however their masks say so. It holds
+/// no list of blocks.
+#[derive(PartialEq)]
+pub struct Fingerprint {
+    digest: u64,
+    /// Where there is sharing, since the digest has that in the order of the grid.
+    arrangement: Option<Arrangement>,
+    without_blocks: Launch,
+}
+
 impl Launch {
     /// A launch on stream 0 in which every block works.
     pub(crate) fn of(kernel: Kernel, grid: impl Into<Dim3>, block: BlockShape) -> Self {
@@ -140,6 +150,20 @@ impl Launch {
         let runs = self.runs(seed).chain(sharing);
         let costs = runs.flat_map(|run| [run.blocks, run.cost.abs().to_bits().into()]);
         scheduling.chain(costs).fold(0, child_seed)
+    }
+
+    /// `None` unless it has one fixed mask of its own.
+    pub(crate) fn fingerprint(&self) -> Option<Fingerprint> {
+        (!self.mask.varies() && self.mask.part.is_none()).then(|| Fingerprint {
+            digest: self.digest(0),
+            arrangement: self.sharing.as_ref().map(|_| self.mask.arrangement),
+            without_blocks: Self {
+                mask: Mask::default(),
+                sharing: None,
+                record: None,
+                ..self.clone()
+            },
+        })
     }
 
     /// What [`Launch::runs`] adds up to.

@@ -25,7 +25,7 @@ pub use builder::check_cost;
 pub use cost_grid::{CostGrid, pieces_of};
 pub use costs::Costs;
 pub use kernel::{Argument, Body, Check, Header, Kernel, OwnKernel, TRACE_HEADER_NAME};
-pub use launch::{Launch, Schedule, Stream, Timer};
+pub use launch::{Fingerprint, Launch, Schedule, Stream, Timer};
 pub use limits::MAX_BLOCKS;
 pub use mask::{Arrangement, Mask};
 pub use pattern::Pattern;

@@ -149,6 +149,7 @@ fn case(
         sweep: axes.iter().map(|key| (key.clone(), value(key))).collect(),
         device,
         trials: None,
+        played: None,
         fitted_on,
         launches,
         costs,

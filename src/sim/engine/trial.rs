@@ -21,6 +21,7 @@ impl TrialOptions {
     }
 }
 
+#[derive(Clone)]
 pub struct Trial {
     /// As the first launch's timer would take it.
     pub runtime: Time,

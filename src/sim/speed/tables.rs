@@ -50,6 +50,12 @@ pub struct SpeedTables {
     cached: OnceLock<Box<Self>>,
 }
 
+impl PartialEq for SpeedTables {
+    fn eq(&self, other: &Self) -> bool {
+        self.demands == other.demands
+    }
+}
+
 impl SpeedTables {
     pub fn new(demands: Demands) -> Self {
         let issue = demands.scheduler;

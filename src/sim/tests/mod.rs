@@ -10,6 +10,7 @@ mod fast_forward;
 mod invariants;
 mod partitions;
 mod placement;
+mod played;
 mod shortcuts;
 mod streams;
 mod wave_skipping;

@@ -1,6 +1,8 @@
 //! An experiment's cases, each with every change that is worth comparing.
 
+use std::iter::zip;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::miniature::Miniature;
 use super::search::Found;
@@ -108,6 +110,11 @@ impl AdvicePlan {
         let can =
             |own: &Range<usize>| trials.is_none() && Miniature::of(&cases[own.start]).is_some();
         self.shrunk = self.scenarios.iter().map(can).collect();
+        // The search, the ranking and the breakdown ask for many of the same trials.
+        for (own, _) in zip(&self.scenarios, &self.shrunk).filter(|it| *it.1) {
+            let played = Some(Arc::default());
+            self.experiment.cases[own.clone()].iter_mut().for_each(|it| it.played = played.clone());
+        }
     }
 
     pub(super) fn is_shrunk(&self, case: usize) -> bool {

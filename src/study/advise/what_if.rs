@@ -137,8 +137,7 @@ impl<'a> WhatIf<'a> {
     }
 
     fn scene<'s>(&'s self, launches: Vec<(&'s Launch, &'s BlockModel)>) -> Simulation<'s> {
-        let scene = Simulation::new(&self.case.device, launches, self.seed, self.context);
-        Simulation { refill: self.case.refill, ..scene }
+        self.case.simulation(launches, self.seed, self.context)
     }
 
     fn time(&self, launches: &[(Launch, &BlockModel)], remedy: Remedy) -> Result<Time> {

@@ -64,7 +64,7 @@ fn modelled(
     let simulated = simulated - simulated % uniform.config.cluster;
     let launch = Launch { grid: simulated.into(), block: calibrated.block, ..uniform };
     let model = calibrated.model.for_launch(&launch, &case.device)?;
-    let time = case.simulation((&launch, &model), seed, context).runtime(0)?;
+    let time = case.simulation(vec![(&launch, &model)], seed, context).runtime(0)?;
     let floor = Time::from_us(case.device.timing.launch_floor_us.value);
     let fixed = time.min(floor + launch.setup.unwrap_or_default());
     Ok(fixed + time.saturating_sub(fixed).scaled(blocks as f64 / f64::from(simulated)))

@@ -142,9 +142,7 @@ impl<'a> CaseSimulation<'a> {
             _ => (launch, &self.models[origin]),
         };
         let launches = gpu.compiled.iter().zip(&gpu.share.origins).map(with_model).collect();
-        let scene =
-            Simulation::new(&self.case.device, launches, self.experiment.seed, self.context);
-        Simulation { refill: self.case.refill, ..scene }
+        self.case.simulation(launches, self.experiment.seed, self.context)
     }
 
     /// The slowest GPU's, if every GPU's share was measured.

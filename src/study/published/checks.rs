@@ -59,8 +59,10 @@ fn unfitted(
     let (launch, seed) = (&case.launches[0], experiment.seed);
     let all_working = Launch { mask: Mask::default(), ..launch.clone() };
     let entry = |refill: Refill| {
-        let under_rule =
-            |launch| Simulation { refill, ..case.simulation((launch, &model), seed, context) };
+        let under_rule = |launch| Simulation {
+            refill,
+            ..case.simulation(vec![(launch, &model)], seed, context)
+        };
         let whole = under_rule(&all_working).runtime(0)?;
         let [low, value, high] = spread(&under_rule(launch))?.map(|time| 100.0 * time.ratio(whole));
         Ok(Ranked {
@@ -120,7 +122,7 @@ fn inexact_count(case: &Case, fits: &Fits, seed: u64, context: &Context) -> Resu
     };
     let times = |pattern| {
         let launch = Launch { mask: Mask { pattern, ..launch.mask.clone() }, ..launch.clone() };
-        spread(&case.simulation((&launch, &model), seed, context))
+        spread(&case.simulation(vec![(&launch, &model)], seed, context))
     };
     let exact = times(Pattern::Random { pct: *pct })?;
     let independent = times(Pattern::Independent { pct: *pct })?;

@@ -198,7 +198,7 @@ impl<'a> Target<'a> {
         let residual = |&(case, time): &(&Case, Time)| {
             let launch = &case.launches[0];
             let model = parameters.model(launch);
-            let scene = case.simulation((launch, &model), seed, context);
+            let scene = case.simulation(vec![(launch, &model)], seed, context);
             let trials = if launch.mask.varies() { TRIALS } else { 1 };
             let total: Time = (0..trials).map(|trial| scene.runtime(trial)).sum::<Result<_>>()?;
             Ok(libm::log(total.as_us() / f64::from(trials) / time.as_us()))

@@ -57,6 +57,7 @@ impl Asked {
                 costs: vec![CostInfo { saved: Some((*kernel).clone()), ..CostInfo::default() }],
                 freedom,
                 trials: None,
+                played: None,
                 fitted_on: None,
                 refill: Refill::Greedy,
                 cut: None,

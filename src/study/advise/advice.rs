@@ -110,13 +110,15 @@ fn ranked(
         first.shrink();
     }
     let calibrations = Calibrations::of(&first.experiment, stored, context)?;
-    let mut found = if explores { first.search(&calibrations, context)? } else { Vec::new() };
+    let what_ifs = first.what_ifs(&calibrations, context)?;
+    let mut found = if explores { first.search(&what_ifs, context)? } else { Vec::new() };
     let (plan, origins) = first.with(&found);
     let calibrations = calibrations.for_cases(&origins);
+    let what_ifs = Vec::from_iter(origins.iter().map(|&case| what_ifs[case].clone()));
     let mut outcome = evaluate(&plan.experiment, stored, &calibrations, context)?;
     // Scores are against the runner's times, which have no join.
     if explores {
-        plan.spread(&mut outcome, &calibrations, context)?;
+        plan.spread(&mut outcome, &what_ifs)?;
         plan.join(&mut outcome);
         plan.follow(&mut outcome, &mut found);
     }
@@ -124,7 +126,7 @@ fn ranked(
     if explores {
         zip(&mut scenarios, found)
             .for_each(|(scenario, found)| scenario.piece_counts = found.piece_counts);
-        plan.explore(&mut scenarios, &mut outcome, &calibrations, context)?;
+        plan.explore(&mut scenarios, &mut outcome, &what_ifs, context)?;
     }
     plan.annotate(&mut outcome, &scenarios);
     Ok((plan, outcome, scenarios))

@@ -1,6 +1,7 @@
 //! From the simulated cases to the advice.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -10,7 +11,7 @@ use super::what_if::WhatIf;
 use super::{break_even, doubt, search};
 use crate::base::{Context, Result};
 use crate::experiment::JoinTime;
-use crate::experiment::{Case, Choice, Outcome, Remedy, Scenario, Step};
+use crate::experiment::{Case, Choice, Experiment, Outcome, Remedy, Scenario, Step};
 use crate::study::experiment::Calibrations;
 use crate::study::findings::label;
 use crate::study::parallel::in_parallel;
@@ -22,31 +23,44 @@ const VARYING_MASK: &str = "The mask is drawn afresh in each trial, so no remedy
 const SHRUNK: &str = "A launch of many blocks is simulated once at full size for each remedy. The \
     search and the intervals rest on a sample of its blocks, on fewer SMs.";
 
+/// One for each case. A grid that is cut into several launches has none.
+type WhatIfs<'a> = [Option<Arc<WhatIf<'a>>>];
+
 impl AdvicePlan {
+    /// For each case, its launch with no remedy.
+    pub fn what_ifs<'a>(
+        &'a self,
+        calibrations: &Calibrations<'_>,
+        context: &'a Context,
+    ) -> Result<Vec<Option<Arc<WhatIf<'a>>>>> {
+        let Experiment { cases, seed, .. } = &self.experiment;
+        let own = in_parallel(cases.len(), |at| {
+            if self.original(at) != at {
+                return Ok(None);
+            }
+            let kernels = calibrations.of_case(at);
+            Ok(WhatIf::new(&cases[at], kernels, self.is_shrunk(at), *seed, context)?.map(Arc::new))
+        })?;
+        Ok((0..cases.len()).map(|at| own[self.original(at)].clone()).collect())
+    }
+
     /// For each scenario, the further remedies that are worth ranking.
-    pub fn search(&self, calibrations: &Calibrations<'_>, context: &Context) -> Result<Vec<Found>> {
+    pub fn search(&self, what_ifs: &WhatIfs, context: &Context) -> Result<Vec<Found>> {
         let step = context.stage("searching for remedies", self.scenarios.len());
         in_parallel(self.scenarios.len(), |scenario| {
-            let what_if = self.what_if(self.scenarios[scenario].start, calibrations, context)?;
-            what_if.as_ref().map_or(Ok(Found::default()), search::search).inspect(|_| step())
+            let what_if = what_ifs[self.scenarios[scenario].start].as_deref();
+            what_if.map_or(Ok(Found::default()), search::search).inspect(|_| step())
         })
     }
 
     /// Gives each case that has had only one trial the spread of its miniature.
-    pub fn spread(
-        &self,
-        outcome: &mut Outcome,
-        calibrations: &Calibrations<'_>,
-        context: &Context,
-    ) -> Result<()> {
+    pub fn spread(&self, outcome: &mut Outcome, what_ifs: &WhatIfs) -> Result<()> {
         let is_shrunk = |at: usize| self.is_shrunk(at);
         outcome.assumptions.extend((0..self.changes.len()).any(is_shrunk).then(|| SHRUNK.into()));
         outcome.cases.par_iter_mut().enumerate().filter(|it| is_shrunk(it.0)).try_for_each(
             |(at, own)| {
-                let (case, remedy) =
-                    (self.original(at), self.changes[at].remedy().unwrap_or(Remedy::AS_IS));
-                self.what_if(case, calibrations, context)?
-                    .map_or(Ok(()), |it| it.spread(remedy, own))
+                let remedy = self.changes[at].remedy().unwrap_or(Remedy::AS_IS);
+                what_ifs[at].as_ref().map_or(Ok(()), |it| it.spread(remedy, own))
             },
         )
     }
@@ -96,15 +110,13 @@ impl AdvicePlan {
         &self,
         scenarios: &mut Vec<Scenario>,
         outcome: &mut Outcome,
-        calibrations: &Calibrations<'_>,
+        what_ifs: &WhatIfs,
         context: &Context,
     ) -> Result<()> {
         let step = context.stage("finding break-even points", scenarios.len());
         let explored = in_parallel(scenarios.len(), |position| {
             let mut scenario = scenarios[position].clone();
-            let Some(what_if) =
-                self.what_if(self.scenarios[position].start, calibrations, context)?
-            else {
+            let Some(what_if) = &what_ifs[self.scenarios[position].start] else {
                 return Ok((scenario, false));
             };
             let breakdown = what_if.breakdown(scenario.as_is().predicted)?;
@@ -113,20 +125,20 @@ impl AdvicePlan {
             for case in self.scenarios[position].clone() {
                 // Another block size has a model of its own.
                 if self.changes[case].remedy().is_none_or(|remedy| remedy == Remedy::AS_IS)
-                    && let Some(sized) = self.what_if(case, calibrations, context)?
+                    && let Some(sized) = &what_ifs[case]
                 {
                     bound = bound.min(sized.lower_bound()?);
                 }
             }
             (scenario.breakdown, scenario.lower_bound) = (Some(breakdown), Some(bound));
             let cases = &outcome.cases[self.scenarios[position].clone()];
-            scenario.time_next = doubt::time_next(&what_if, cases)?;
+            scenario.time_next = doubt::time_next(what_if, cases)?;
             // Where the timings leave much open, a mean shows that and not the launch's own scatter.
             if scenario.time_next.is_some() {
                 scenario.choices.iter_mut().for_each(|it| it.speedup.mean = it.speedup.value);
             }
-            break_even::search(&what_if, &mut scenario)?;
-            let allows_for_loop = doubt::allow_for_loop(&what_if, &mut scenario)?;
+            break_even::search(what_if, &mut scenario)?;
+            let allows_for_loop = doubt::allow_for_loop(what_if, &mut scenario)?;
             step();
             Ok((scenario, allows_for_loop))
         })?;
@@ -165,21 +177,6 @@ impl AdvicePlan {
             .findings
             .extend(scenarios.iter().filter_map(|it| it.as_measured(&self.experiment.followed)));
         outcome.assumptions.extend(self.assumptions.iter().cloned());
-    }
-
-    fn what_if<'a>(
-        &'a self,
-        case: usize,
-        calibrations: &Calibrations<'_>,
-        context: &'a Context,
-    ) -> Result<Option<WhatIf<'a>>> {
-        WhatIf::new(
-            &self.experiment.cases[case],
-            calibrations.of_case(case),
-            self.is_shrunk(case),
-            self.experiment.seed,
-            context,
-        )
     }
 }
 

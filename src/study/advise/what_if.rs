@@ -6,10 +6,13 @@ use super::trials::{self, OF_EVERY_SAMPLE};
 use crate::base::{BlockShape, Context, LaunchConfig, Result, Time, mask_seed};
 use crate::experiment::CaseOutcome;
 use crate::experiment::{Breakdown, equal_blocks};
-use crate::experiment::{Case, Freedom, Remedy};
+use crate::experiment::{Case, Freedom, Remedy, Step};
 use crate::fit::{KernelModel, NextLaunch};
 use crate::sim::{BlockModel, Forecast, Simulation};
 use crate::workload::{Kernel, Launch};
+
+/// Launches under a remedy, each with its model. They are shrunk where there is a miniature.
+type Changed<'a> = Vec<(Launch, &'a BlockModel)>;
 
 pub struct WhatIf<'a> {
     pub case: &'a Case,
@@ -18,8 +21,8 @@ pub struct WhatIf<'a> {
     /// The launch to time next, if it is the case's only kernel and was fitted.
     pub next_launch: Option<NextLaunch>,
     compaction: BlockModel,
-    /// Where the launch is large: what all but its breakdown is simulated on.
-    miniature: Option<Miniature>,
+    /// Where the launch is large: itself shrunk, and what all but its breakdown is simulated on.
+    miniature: Option<(Launch, Miniature)>,
     seed: u64,
     context: &'a Context,
 }
@@ -42,6 +45,7 @@ impl<'a> WhatIf<'a> {
         let launches: Vec<_> =
             case.launches.iter().zip(kernels).map(compiled).collect::<Result<_>>()?;
         let miniature = is_shrunk.then(|| Miniature::of(case)).flatten();
+        let miniature = miniature.map(|it| (it.launch(&launches[0].0), it));
         let compaction = BlockModel::compaction(&case.device);
         Ok(case.cut.is_none().then_some(Self {
             case,
@@ -61,7 +65,7 @@ impl<'a> WhatIf<'a> {
     /// Splits `total`, the time of the launches as they are.
     pub fn breakdown(&self, total: Time) -> Result<Breakdown> {
         let launches = self.launches.iter().map(|(launch, model)| (launch, model));
-        Breakdown::of(&self.scene(launches.collect()), total)
+        Breakdown::of(&self.case.simulation(launches.collect(), self.seed, self.context), total)
     }
 
     /// What the work adds to a wave of empty blocks, under the fastest posterior sample. Launches
@@ -93,7 +97,8 @@ impl<'a> WhatIf<'a> {
         let skipping = self.launches.iter().map(|(launch, model)| {
             (Launch { mask: with_pct(launch, pct), ..launch.clone() }, model)
         });
-        self.time(&skipping.collect::<Vec<_>>(), remedy)
+        let changed = self.changed(skipping, remedy, self.case.freedom)?;
+        Ok(self.forecast(&changed, remedy, trials::to_search(self.simulated_blocks()))?.median)
     }
 
     /// Its launch and that launch's model, if it has just one.
@@ -106,16 +111,15 @@ impl<'a> WhatIf<'a> {
         let is_fitted = self.launches.iter().any(|(_, model)| model.samples.len() > 1);
         let trials =
             trials::to_choose(self.simulated_blocks(), is_fitted, self.miniature.is_some());
-        self.forecast(&self.own_launches(), remedy, freedom, Some(trials))
+        self.forecast(&self.own_changed(remedy, freedom)?, remedy, trials)
     }
 
     /// Gives `outcome`, which is of one trial under `remedy`, the trials and the interval of the miniature.
     pub fn spread(&self, remedy: Remedy, outcome: &mut CaseOutcome) -> Result<()> {
-        let both =
-            |scene: Simulation<'_>| Ok((scene.estimate()?, scene.forecast(Some(OF_EVERY_SAMPLE))?));
-        let (estimate, forecast) =
-            self.simulated(&self.own_launches(), remedy, self.case.freedom, both)?;
-        let scale = outcome.predicted_us.ratio(estimate);
+        let changed = self.own_changed(remedy, self.case.freedom)?;
+        let scene = self.scene(&changed);
+        let scale = outcome.predicted_us.ratio(scene.estimate()?);
+        let forecast = scene.forecast(Some(OF_EVERY_SAMPLE))?;
         [outcome.low_us, outcome.predicted_us, outcome.high_us] =
             [forecast.low, forecast.median, forecast.high].map(|time| time.scaled(scale));
         outcome.trials_us = forecast.trials.iter().map(|time| time.scaled(scale)).collect();
@@ -124,67 +128,65 @@ impl<'a> WhatIf<'a> {
 
     /// The runtime of `launch` under each of its model's posterior samples.
     pub fn by_sample(&self, launch: Launch, model: &BlockModel) -> Result<Vec<Time>> {
-        let trials = Some(model.samples.len() as u32);
-        Ok(self.forecast(&[(launch, model)], Remedy::AS_IS, self.case.freedom, trials)?.trials)
-    }
-
-    fn own_launches(&self) -> Vec<(Launch, &BlockModel)> {
-        self.launches.iter().map(|(launch, model)| (launch.clone(), model)).collect()
+        let changed = self.changed([(launch, model)], Remedy::AS_IS, self.case.freedom)?;
+        Ok(self.forecast(&changed, Remedy::AS_IS, model.samples.len() as u32)?.trials)
     }
 
     fn simulated_blocks(&self) -> u64 {
-        (self.blocks() as f64 / self.miniature.as_ref().map_or(1.0, |it| it.weight)).ceil() as u64
+        (self.blocks() as f64 / self.miniature.as_ref().map_or(1.0, |it| it.1.weight)).ceil() as u64
     }
 
-    fn scene<'s>(&'s self, launches: Vec<(&'s Launch, &'s BlockModel)>) -> Simulation<'s> {
-        self.case.simulation(launches, self.seed, self.context)
+    fn own_changed(&self, remedy: Remedy, freedom: Freedom) -> Result<Changed<'_>> {
+        match &self.miniature {
+            // Persistent blocks take the same items, so those need no shrinking again.
+            Some((shrunk, _)) if remedy.steps().all(|it| matches!(it, Step::Persistent(..))) => {
+                let launches = remedy.apply(shrunk, &self.case.device, freedom)?;
+                Ok(launches.into_iter().map(|launch| (launch, &self.launches[0].1)).collect())
+            }
+            _ => {
+                self.changed(self.launches.iter().map(|it| (it.0.clone(), &it.1)), remedy, freedom)
+            }
+        }
     }
 
-    fn time(&self, launches: &[(Launch, &BlockModel)], remedy: Remedy) -> Result<Time> {
-        Ok(self.forecast(launches, remedy, self.case.freedom, None)?.median)
-    }
-
-    fn forecast(
-        &self,
-        launches: &[(Launch, &BlockModel)],
+    fn changed<'s>(
+        &'s self,
+        launches: impl IntoIterator<Item = (Launch, &'s BlockModel)>,
         remedy: Remedy,
         freedom: Freedom,
-        trials: Option<u32>,
-    ) -> Result<Forecast> {
-        let trials = trials.unwrap_or_else(|| trials::to_search(self.simulated_blocks()));
-        let mut forecast =
-            self.simulated(launches, remedy, freedom, |scene| scene.as_described(Some(trials)))?;
+    ) -> Result<Changed<'s>> {
+        let mut changed = Vec::new();
+        for (launch, model) in launches {
+            for launch in remedy.apply(&launch, &self.case.device, freedom)? {
+                let launch = match &self.miniature {
+                    Some((_, miniature)) => miniature.launch(&launch),
+                    None => launch,
+                };
+                let is_compaction = matches!(launch.kernel, Kernel::Compaction { .. });
+                changed.push((launch, if is_compaction { &self.compaction } else { model }));
+            }
+        }
+        Ok(changed)
+    }
+
+    fn scene<'s>(&'s self, changed: &'s Changed<'_>) -> Simulation<'s> {
+        let launches = changed.iter().map(|(launch, model)| (launch, *model)).collect();
+        let scene = self.case.simulation(launches, self.seed, self.context);
+        match &self.miniature {
+            Some((_, Miniature { device, weight })) => {
+                Simulation { device, sm_weight: *weight, ..scene }
+            }
+            None => scene,
+        }
+    }
+
+    /// With the join of `remedy`, which has made `changed`.
+    fn forecast(&self, changed: &Changed<'_>, remedy: Remedy, trials: u32) -> Result<Forecast> {
+        let mut forecast = self.scene(changed).as_described(Some(trials))?;
         if let Some(join) = self.case.join_time(remedy) {
             let Forecast { low, median, high, trials, .. } = &mut forecast;
             join.add_to([low, median, high], trials);
         }
         Ok(forecast)
-    }
-
-    fn simulated<T>(
-        &self,
-        launches: &[(Launch, &BlockModel)],
-        remedy: Remedy,
-        freedom: Freedom,
-        ask: impl FnOnce(Simulation<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let mut changed = Vec::new();
-        for (launch, model) in launches {
-            for launch in remedy.apply(launch, &self.case.device, freedom)? {
-                let launch = match &self.miniature {
-                    Some(miniature) => miniature.launch(&launch),
-                    None => launch,
-                };
-                let is_compaction = matches!(launch.kernel, Kernel::Compaction { .. });
-                changed.push((launch, if is_compaction { &self.compaction } else { *model }));
-            }
-        }
-        let scene = self.scene(changed.iter().map(|(launch, model)| (launch, *model)).collect());
-        ask(match &self.miniature {
-            Some(Miniature { device, weight }) => {
-                Simulation { device, sm_weight: *weight, ..scene }
-            }
-            None => scene,
-        })
     }
 }

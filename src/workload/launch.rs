@@ -1,5 +1,6 @@
 //! One kernel launch, as the simulator and the runner both see it.
 
+use std::mem;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -90,12 +91,12 @@ pub struct Launch {
     pub(crate) is_same_code: bool,
 }
 
-/// Equal for launches that run the same blocks in the same way, however their masks say so. It holds
-/// no list of blocks.
+/// Equal only for launches that run the same blocks in the same way. It holds no list of blocks, and a
+/// sorted mask without sharing equals one that was written in that order.
 #[derive(PartialEq)]
 pub struct Fingerprint {
     digest: u64,
-    /// Where there is sharing, since the digest has that in the order of the grid.
+    /// Sharing is listed in the order of the grid, so with it the digest is of the costs in that order too.
     arrangement: Option<Arrangement>,
     without_blocks: Launch,
 }
@@ -154,16 +155,14 @@ impl Launch {
 
     /// `None` unless it has one fixed mask of its own.
     pub(crate) fn fingerprint(&self) -> Option<Fingerprint> {
-        (!self.mask.varies() && self.mask.part.is_none()).then(|| Fingerprint {
-            digest: self.digest(0),
-            arrangement: self.sharing.as_ref().map(|_| self.mask.arrangement),
-            without_blocks: Self {
-                mask: Mask::default(),
-                sharing: None,
-                record: None,
-                ..self.clone()
-            },
-        })
+        if self.mask.varies() || self.mask.part.is_some() {
+            return None;
+        }
+        let mut launch = self.clone();
+        let arrangement = self.sharing.is_some().then(|| mem::take(&mut launch.mask.arrangement));
+        let digest = launch.digest(0);
+        let without_blocks = Self { mask: Mask::default(), sharing: None, record: None, ..launch };
+        Some(Fingerprint { digest, arrangement, without_blocks })
     }
 
     /// What [`Launch::runs`] adds up to.

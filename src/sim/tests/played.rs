@@ -34,6 +34,8 @@ fn scenes_that_differ_in_one_thing_keep_their_own_trials() {
         shared(falling()),
         // The same costs and the same list of readers, which the sort turns round.
         shared(sorted(rising())),
+        // The same again once sorted, but each cost meets other readers.
+        shared(sorted(rising().masked(Pattern::Listed(listed(|block| 1 + block % 6))))),
         rising().one_to_an_sm(),
         rising().scheduled(Schedule::GridStride),
         Launch { workers_per_sm: Some(1), ..rising().scheduled(Schedule::GridStride) },

@@ -15,13 +15,16 @@ use crate::study::experiment::{Calibrations, StoredMeasurements, evaluate};
 use crate::study::prediction::PredictOptions;
 use crate::study::report::{Asked, RunInputs};
 
+/// The plan that was simulated, and what came of it.
+type Advised = (AdvicePlan, Outcome, Vec<Scenario>);
+
 /// Simulates each case of a manifest, or each kernel of a recording's folder, as it is and with
 /// each remedy, and ranks them. Needs no GPU.
 pub fn advise(path: impl Into<Input>, options: AdviseOptions, context: &Context) -> Result<Advice> {
     let input = path.into();
     match input.path.is_dir() {
         true => advise_recording(&input.path, options, context),
-        false => advised(&input, &options, true, context),
+        false => advised(&input, &options, explored, context),
     }
 }
 
@@ -34,7 +37,7 @@ pub fn score_advice(
     let (given, mut scenarios) = (manifests.into(), Vec::new());
     for path in text::files_in(&given.path, "toml")? {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let advice = advised(&Input { path, ..given.clone() }, &options, false, context)?;
+        let advice = advised(&Input { path, ..given.clone() }, &options, ranked, context)?;
         for scenario in &advice.scenarios {
             scenarios.push(Score::of(&name, scenario)?);
         }
@@ -47,11 +50,10 @@ pub fn score_advice(
     Ok(AdviceScores { summary: Scorecard::of(&scenarios), scenarios })
 }
 
-/// Unless it `explores`, it only ranks the general remedies and those that the manifest lists.
 fn advised(
     manifest: &Input,
     options: &AdviseOptions,
-    explores: bool,
+    rank: fn(AdvicePlan, &StoredMeasurements, &Context) -> Result<Advised>,
     context: &Context,
 ) -> Result<Advice> {
     if !options.names.is_empty() || options.all || options.freedom != Freedom::default() {
@@ -67,7 +69,7 @@ fn advised(
     let first = AdvicePlan::new(inputs.experiment()?).map_err(|error| inputs.placed(error))?;
     let stored = inputs.measurements(&first.experiment)?;
     let (plan, outcome, scenarios) =
-        ranked(first, &stored, explores, context).map_err(|error| inputs.placed(error))?;
+        rank(first, &stored, context).map_err(|error| inputs.placed(error))?;
     Ok(Advice { scenarios, report: inputs.report("advise", &plan.experiment, &stored, outcome)? })
 }
 
@@ -95,39 +97,43 @@ impl Model {
             }
         }
         let plan = AdvicePlan::new(experiment)?;
-        let (_, outcome, scenarios) = ranked(plan, &StoredMeasurements::default(), true, context)?;
+        let (_, outcome, scenarios) = explored(plan, &StoredMeasurements::default(), context)?;
         Ok(Advice { scenarios, report: asked.report("advise", outcome)? })
     }
 }
 
-fn ranked(
+/// Only the general remedies and those that the manifest lists. Scores are against the runner's
+/// times, so no join is added.
+fn ranked(first: AdvicePlan, stored: &StoredMeasurements, context: &Context) -> Result<Advised> {
+    let calibrations = Calibrations::of(&first.experiment, stored, context)?;
+    let (plan, _) = first.with(&[]);
+    let mut outcome = evaluate(&plan.experiment, stored, &calibrations, context)?;
+    let scenarios = plan.rank(&mut outcome);
+    plan.annotate(&mut outcome, &scenarios);
+    Ok((plan, outcome, scenarios))
+}
+
+/// With the remedies that a search finds, and with bounds and doubts.
+fn explored(
     mut first: AdvicePlan,
     stored: &StoredMeasurements,
-    explores: bool,
     context: &Context,
-) -> Result<(AdvicePlan, Outcome, Vec<Scenario>)> {
-    if explores {
-        first.shrink();
-    }
+) -> Result<Advised> {
+    first.shrink();
     let calibrations = Calibrations::of(&first.experiment, stored, context)?;
     let what_ifs = first.what_ifs(&calibrations, context)?;
-    let mut found = if explores { first.search(&what_ifs, context)? } else { Vec::new() };
+    let mut found = first.search(&what_ifs, context)?;
     let (plan, origins) = first.with(&found);
     let calibrations = calibrations.for_cases(&origins);
     let what_ifs = Vec::from_iter(origins.iter().map(|&case| what_ifs[case].clone()));
     let mut outcome = evaluate(&plan.experiment, stored, &calibrations, context)?;
-    // Scores are against the runner's times, which have no join.
-    if explores {
-        plan.spread(&mut outcome, &what_ifs)?;
-        plan.join(&mut outcome);
-        plan.follow(&mut outcome, &mut found);
-    }
+    plan.spread(&mut outcome, &what_ifs)?;
+    plan.join(&mut outcome);
+    plan.follow(&mut outcome, &mut found);
     let mut scenarios = plan.rank(&mut outcome);
-    if explores {
-        zip(&mut scenarios, found)
-            .for_each(|(scenario, found)| scenario.piece_counts = found.piece_counts);
-        plan.explore(&mut scenarios, &mut outcome, &what_ifs, context)?;
-    }
+    zip(&mut scenarios, found)
+        .for_each(|(scenario, found)| scenario.piece_counts = found.piece_counts);
+    plan.explore(&mut scenarios, &mut outcome, &what_ifs, context)?;
     plan.annotate(&mut outcome, &scenarios);
     Ok((plan, outcome, scenarios))
 }

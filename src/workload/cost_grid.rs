@@ -18,6 +18,8 @@ pub struct CostGrid {
     /// In launch order.
     costs: Vec<f32>,
     sharing: Option<Vec<f32>>,
+    /// A record shows only that a block did little. It may still store a result.
+    needs_skips: bool,
 }
 
 impl CostGrid {
@@ -39,6 +41,7 @@ impl CostGrid {
             extents: Axis::ALL.map(|axis| axis.extent(*grid) as usize),
             costs: each_block(launch.runs(0)),
             sharing: sharing.as_ref().map(|runs| each_block(runs.iter().copied())),
+            needs_skips: launch.record.is_some(),
         })
     }
 
@@ -70,7 +73,7 @@ impl CostGrid {
         let mut random = generator(0);
         let blur =
             |cost: &f32| cost * libm::expf(deviation * random.sample::<f32, _>(StandardNormal));
-        Self { extents: self.extents, costs: self.costs.iter().map(blur).collect(), sharing: None }
+        Self { costs: self.costs.iter().map(blur).collect(), sharing: None, ..*self }
     }
 
     /// All its blocks along x.
@@ -119,11 +122,15 @@ impl CostGrid {
             extents: [x * pieces, y, z],
             costs: self.costs.iter().flat_map(of_block).collect(),
             sharing: self.sharing.as_ref().map(each),
+            ..*self
         })
     }
 
-    /// A line of only the pieces that [`Self::split`] would use.
+    /// A line of only the pieces that [`Self::split`] would use, and of any skips that are needed.
     pub fn cut(&self, most: u32) -> Result<Self> {
+        if self.costliest() == 0.0 {
+            return Err(Error::bad_input("no block works, so none can be cut").help("leave it out"));
+        }
         let counts = self.counts(most);
         check_size(counts.iter().copied().map(u64::from).sum())?;
         let each = |values: &[f32], of_piece: fn(f32, u32) -> f32| -> Vec<f32> {
@@ -131,17 +138,14 @@ impl CostGrid {
             values.iter().zip(&counts).flat_map(pieces).collect()
         };
         let costs = each(&self.costs, |cost, count| cost / count as f32);
-        if costs.is_empty() {
-            return Err(Error::bad_input("no block works, so none can be cut").help("leave it out"));
-        }
         let sharing = self.sharing.as_ref().map(|readers| each(readers, |readers, _| readers));
-        Ok(Self { extents: [costs.len(), 1, 1], costs, sharing })
+        Ok(Self { extents: [costs.len(), 1, 1], costs, sharing, ..*self })
     }
 
-    /// The pieces of each block, if the costliest has `most`. One that skips has none.
+    /// The pieces of each block, if the costliest has `most`. A skip has none, unless it is needed.
     pub fn counts(&self, most: u32) -> Vec<u32> {
-        let costliest = self.costliest();
-        self.costs.iter().map(|&cost| pieces_of(cost, costliest, most)).collect()
+        let (costliest, least) = (self.costliest(), self.needs_skips.into());
+        self.costs.iter().map(|&cost| pieces_of(cost, costliest, most).max(least)).collect()
     }
 
     pub fn costs(&self) -> &[f32] {
@@ -181,7 +185,7 @@ impl CostGrid {
             gathered
         };
         let (costs, sharing) = (gather(&self.costs), self.sharing.as_ref().map(gather));
-        Self { extents: [xs.len(), ys.len(), zs.len()], costs, sharing }
+        Self { extents: [xs.len(), ys.len(), zs.len()], costs, sharing, ..*self }
     }
 }
 

@@ -1,5 +1,6 @@
 //! `blocksim advise` on a recording's folder.
 
+use std::collections::BTreeSet;
 use std::io::{Cursor, Write};
 
 use flate2::write::GzEncoder;
@@ -78,6 +79,26 @@ fn names_choose_kernels_and_all_takes_every_record() {
     let advice = folder.run(&line).json();
     assert_eq!(kernels(&advice), ["rows", "rows"]);
     assert!(!advice.to_string().contains("sort-x"));
+}
+
+/// A row of one entry counts so little that it passes for a skip, and it still has a result.
+#[test]
+fn a_cut_of_a_recorded_launch_keeps_the_blocks_that_seem_to_skip() {
+    let folder = recorded();
+    let advised = || folder.run(&["advise", "step", "--name", "rows", "--format", "json"]).json();
+    let cautions = |advice: &Value| advice["assumptions"].to_string().contains("store a result");
+    assert!(!cautions(&advised()));
+
+    let rows = [vec![20_000.0], [12.0, 400.0, 400.0].repeat(66), vec![12.0]].concat();
+    folder.write("step/records/launch-3.npz", record(&rows));
+    let advice = advised();
+    let (scenario, best) = (&advice["scenarios"][0], &advice["scenarios"][0]["remedies"][0]);
+    assert_eq!(scenario["skip_pct"], 33.5);
+    assert!(cautions(&advice));
+    let listed = best["pieces"]["block"].as_array().unwrap();
+    assert_eq!(best["grid"], json!([listed.len(), 1, 1]));
+    let blocks = listed.iter().map(|block| block.as_u64().unwrap());
+    assert_eq!(BTreeSet::from_iter(blocks), BTreeSet::from_iter(0..200));
 }
 
 #[test]

@@ -21,7 +21,7 @@ pub enum Step {
     TightGrid,
     /// The costliest blocks become this many.
     Split(u32),
-    /// The same pieces as a list, with no spare ones and no skips.
+    /// The same pieces as a list, with no spare ones. It keeps only a record's skips.
     Cut(u32),
     /// Blocks that would skip work like any other.
     NoEarlyExit,
@@ -108,7 +108,7 @@ impl Step {
             ),
             Self::Cut(pieces) => format!(
                 "Cut only the blocks above 1/{pieces} of the costliest, and launch a list of the \
-                 pieces and the other working blocks. Their fixed work and their join are counted."
+                 pieces and the other blocks. Their fixed work and their join are counted."
             ),
             Self::NoEarlyExit => "Let every block work. The flag is still loaded.".into(),
             Self::ExactGrid => {

@@ -15,11 +15,14 @@ use crate::experiment::{Case, Choice, Experiment, Outcome, Remedy, Scenario, Ste
 use crate::study::experiment::Calibrations;
 use crate::study::findings::label;
 use crate::study::parallel::in_parallel;
+use crate::workload::Run;
 
 const FREE_AXES: &str = "You are taken to be free to reorder the data along any axis. List the axes \
     along which you really are as `axes` under [advice].";
 const VARYING_MASK: &str = "The mask is drawn afresh in each trial, so no remedy for its axes is tried. \
     Pin it with a `seed`, or give it as a file.";
+const RECORDED_SKIPS: &str = "Blocks that did next to nothing in the record are taken to skip. They may \
+    still store a result, so check that before `tight-grid`, `exact-grid` or `compaction` leaves them out.";
 const SHRUNK: &str = "A launch of many blocks is simulated once at full size for each remedy. The \
     search and the intervals rest on a sample of its blocks, on fewer SMs.";
 
@@ -147,7 +150,11 @@ impl AdvicePlan {
         let mut choices = scenarios.iter().flat_map(|scenario| &scenario.choices);
         let first = &self.experiment.cases[0];
         let join = first.freedom.join.assumption();
+        let launches =
+            self.scenarios.iter().flat_map(|it| &self.experiment.cases[it.start].launches);
+        let mut recorded = launches.filter(|launch| launch.record.is_some());
         let assumptions = [
+            (recorded.any(|launch| !launch.runs(0).all(Run::works)), RECORDED_SKIPS),
             (choices.clone().any(|it| it.join.is_some()), &*join),
             (
                 choices.clone().any(|it| it.permutation.is_some()) && first.freedom.axes.is_none(),

@@ -98,7 +98,7 @@ impl Search<'_> {
         }
         if !is_even && let Some(count) = self.best_count(launch, Step::Cut, filling)? {
             let (cut, sorted) = (Remedy::of(Step::Cut(count)), Remedy::of(Step::HeaviestFirst));
-            // A cut's list has no skips, and it must gain more than that.
+            // A cut's list may have no skips, and it must gain more than that.
             self.keep_if_better([cut].into_iter(), &[Remedy::EXACT_GRID])?;
             // Long pieces do less harm where they come first, so fewer may do.
             let counts = [count / 4, count / 2, count].into_iter().filter(|&count| count > 1);

@@ -44,15 +44,16 @@ fn a_split_goes_as_far_as_its_join_lets_it_pay() {
     let with = |pieces: u32| counts.iter().find(|it| it["pieces"] == pieces).unwrap();
     let unjoined = number(&with(64)["predicted_us"]) - number(&with(64)["join_us"]);
     assert_near(&unjoined.into(), 7.7, 0.03);
-    // 270 µs / N, and half a 248 ns load for each piece, are least together at N = 46.
-    assert_eq!(scenario["remedies"][0]["remedy"], "split-45");
-    assert_near(&with(64)["join_us"], 1.66 + 0.248 * (2.0 + 64.0 / 2.0) + 0.16, 0.01);
-    assert!(number(&with(128)["predicted_us"]) > 1.3 * number(&with(45)["predicted_us"]));
+    // 270 µs / N, and a third of a 248 ns load for each piece, are least together at N = 57.
+    assert_eq!(scenario["remedies"][0]["remedy"], "split-54");
+    assert_near(&with(64)["join_us"], 1.66 + 0.248 * (2.0 + 64.0 / 3.0) + 0.16, 0.01);
+    let further_us = 270.0 / 128.0 - 270.0 / 54.0 + (128.0 - 54.0) * (0.248 / 3.0 + 0.16 / 64.0);
+    assert_near(&with(128)["predicted_us"], number(&with(54)["predicted_us"]) + further_us, 0.01);
     assert_near(&scenario["lower_bound_us"], 270.0 / 132.0, 0.01);
 
     // The join is only assumed, and nothing else here is in doubt.
     let best = &scenario["remedies"][0];
-    assert_near(&best["predicted_us"], number(&with(45)["predicted_us"]), 0.01);
+    assert_near(&best["predicted_us"], number(&with(54)["predicted_us"]), 0.01);
     assert!(number(&best["high_us"]) > number(&best["predicted_us"]) + number(&best["join_us"]));
     assert!(number(&best["speedup_low"]) < 0.75 * number(&best["speedup"]));
 }

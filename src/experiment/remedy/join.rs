@@ -8,11 +8,12 @@ use crate::base::{LaunchMode, Time};
 use crate::device::Device;
 use crate::workload::{Launch, pieces_of};
 
-/// A thread's share of a piece's result, and the results that a joining block loads at once. Assumed.
+/// A thread's share of a piece's result. Assumed.
 const RESULT_BYTES: f64 = 16.0;
-const LOADS_IN_FLIGHT: f64 = 2.0;
-/// What follows from those two may be this many times too long or too short. Assumed: three
-/// joining kernels took 35 to 350 ns for each piece on an H100.
+/// The results that a joining block loads at once. Chosen on eight joins, FlashAttention's and
+/// cuBLAS's among them, which took 28 to 380 ns a piece on an H100, with a geometric mean of 100.
+const LOADS_IN_FLIGHT: f64 = 3.0;
+/// What follows from those two may be this many times too long or too short. From the same joins.
 const DOUBT: f64 = 3.0;
 
 /// How the results of a block's pieces become one.

@@ -29,11 +29,16 @@ fn plain(blocks: u32) -> Launch {
 
 /// A trip takes 1 µs alone, and four times that on a full SM.
 fn simulated<T>(launch: &Launch, waiting_us: f64, ask: impl Fn(Simulation<'_>) -> T) -> T {
-    let demands =
-        Demands { sm: Demand { load: 4.0 / 64.0, knee: 3.0 }, ..Demands::none(Time::from_us(1.0)) };
-    let mut params = KernelParams::of(Work::Shared(Arc::new(SpeedTables::new(demands))));
+    let mut params = with_a_lone_trip_of(1.0);
     params.profile.latency = Time::from_us(waiting_us);
     made_up::simulated(launch, params, 3, ask)
+}
+
+/// A full SM still takes 4 µs for one.
+fn with_a_lone_trip_of(us: f64) -> KernelParams {
+    let sm = Demand { load: 4.0 / 64.0 / us, knee: 3.0 };
+    let demands = Demands { sm, ..Demands::none(Time::from_us(us)) };
+    KernelParams::of(Work::Shared(Arc::new(SpeedTables::new(demands))))
 }
 
 fn masked() -> Launch {
@@ -168,4 +173,26 @@ fn the_last_start_shows_how_fast_a_full_card_works_where_one_block_sets_the_time
         (forecast.median.ratio(without_the_long_block.time), forecast.high.ratio(forecast.low))
     });
     assert!((with.0 - 1.0).abs() < 0.1 && with.1 < without.1 / 2.0, "{with:?} and {without:?}");
+}
+
+#[test]
+fn a_traced_run_whose_blocks_waited_longer_still_shows_how_fast_a_full_card_works() {
+    let device = Device::preset("h100-sxm").unwrap();
+    let launch = |longest: f64| {
+        let trips = |block| if block == 0 { longest } else { f64::from(5 + block * 37 % 61) };
+        let masked = plain(BLOCKS).costs((0..BLOCKS).map(trips)).unwrap();
+        let time = simulated(&masked, 0.0, |it| it.estimate().unwrap());
+        let traced = made_up::simulated(&masked, with_a_lone_trip_of(2.0), 3, made_up::traced);
+        let loads = (GlobalAccesses, (0..BLOCKS).map(|it| 20.0 * WARPS * trips(it)).collect());
+        let record = Record::new(BLOCKS, traced.into_iter().chain([loads])).unwrap();
+        Observation { launch: plain(BLOCKS).record(record).unwrap(), time, origin: Origin::Unknown }
+    };
+    let timings = KernelTimings { observations: vec![launch(5000.0)], ..KernelTimings::default() };
+    let kernel = KernelModel::fit(&device, &timings, 1, Context::silent()).unwrap();
+    let Observation { launch: mut even, time, .. } = launch(5.0);
+    kernel.cost(&mut even).unwrap();
+    let model = kernel.for_launch(&even, &device).unwrap();
+    let simulation = Simulation::new(&device, vec![(&even, &model)], 1, Context::silent());
+    let ratio = simulation.forecast(None).unwrap().median.ratio(time);
+    assert!((ratio - 1.0).abs() < 0.2, "{ratio}");
 }

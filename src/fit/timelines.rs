@@ -49,6 +49,9 @@ struct Group {
 struct Traced {
     /// The logarithm of the least by which tracing has lengthened its longest block.
     excess: f64,
+    /// The part of that which taking ends cannot explain. It counts as longer waits, which a
+    /// crowd hides. So crowds slowed the traced blocks less than they slow the real ones.
+    waits: f64,
     warps: u32,
     /// In order.
     crowds: Vec<Crowd>,
@@ -116,7 +119,9 @@ impl Timelines {
         let (mut all, profile) = (Vec::with_capacity(self.sigmas.len()), &params.profile);
         let waiting_us =
             tracing_us + profile.latency.as_us() + params.check.map_or(0.0, |it| it.as_us());
-        for Traced { excess, warps, crowds, groups } in &self.traced {
+        for Traced { excess, waits, warps, crowds, groups } in &self.traced {
+            let stretched = (*waits > 0.0).then(|| params.stretched(libm::exp(*waits)));
+            let (params, excess) = (stretched.as_ref().unwrap_or(params), excess - waits);
             let Some(law) = SteadySpeed::of(device, params, *warps) else { continue };
             let (mut last, mut chip) = (((0, 0), 0.0), [None; 256]);
             let speeds: Vec<_> = crowds
@@ -196,10 +201,12 @@ fn grouped(row: &Row<'_>, typical_cost: f32) -> Option<(Traced, f64)> {
         .into_values()
         .map(|(group, own)| Group { crowds: own.into_iter().map(placed).collect(), ..group })
         .collect();
-    let longest_ns = record.durations_ns()?.into_iter().fold(0.0, f64::max);
+    let durations = record.durations_ns()?.into_iter().enumerate();
+    let (longest, longest_ns) = durations.max_by(|a, b| a.1.total_cmp(&b.1))?;
     let excess = libm::log(((longest_ns - STAYING_NS) / row.time.as_ns()).max(1.0));
+    let waits = (excess - exits.busy_share(longest)).max(0.0);
     (groups.len() > 1).then_some((
-        Traced { excess, warps: row.launch.block.warps(), crowds, groups },
+        Traced { excess, waits, warps: row.launch.block.warps(), crowds, groups },
         record.slowdown(row.time)?,
     ))
 }

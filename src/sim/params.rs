@@ -137,6 +137,13 @@ impl KernelParams {
         }
     }
 
+    /// With longer waits, so that a lone block's shared work takes `factor` times as long.
+    pub(crate) fn stretched(&self, factor: f64) -> Self {
+        let Work::Shared(tables) = &self.work else { return self.clone() };
+        let tables = SpeedTables::new(tables.demands.stretched(factor));
+        Self { work: Work::Shared(Arc::new(tables)), ..self.clone() }
+    }
+
     pub(crate) fn floor_shift_us(&self, timer: Timer) -> Option<f64> {
         match timer {
             Timer::Events => self.floor_shift_us,

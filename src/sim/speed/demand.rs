@@ -88,15 +88,20 @@ impl Demands {
 
     /// The same where L2 holds all the launch's data.
     pub(super) fn cached(self) -> Self {
-        let shorter = 1.0 - self.dram_wait * WAIT_SAVED;
-        let faster = |demand: Demand| Demand { load: demand.load / shorter, ..demand };
         let saved = STORES_SAVED + (LOADS_SAVED - STORES_SAVED) * self.dram_wait;
+        let chip = Demand { load: self.chip.load * (1.0 - saved), ..self.chip };
+        Self { chip, ..self }.stretched(1.0 - self.dram_wait * WAIT_SAVED)
+    }
+
+    /// The same work, where other waits make the unhindered loop take `factor` times as long.
+    pub(in crate::sim) fn stretched(self, factor: f64) -> Self {
+        let spread = |demand: Demand| Demand { load: demand.load / factor, ..demand };
         Self {
-            unhindered: self.unhindered.scaled(shorter),
-            scheduler: faster(self.scheduler),
-            sm: faster(self.sm),
-            chip: faster(Demand { load: self.chip.load * (1.0 - saved), ..self.chip }),
-            l2_load: self.l2_load / shorter,
+            unhindered: self.unhindered.scaled(factor),
+            scheduler: spread(self.scheduler),
+            sm: spread(self.sm),
+            chip: spread(self.chip),
+            l2_load: self.l2_load / factor,
             ..self
         }
     }

@@ -8,7 +8,7 @@ use crate::base::Time;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PieceCount {
-    /// Such as `split-8` or `cut-64`.
+    /// Such as `split-8`, `cut-64` or `cut-64+heaviest-first`.
     pub remedy: String,
     /// The pieces of the costliest block.
     pub pieces: u32,

@@ -1,7 +1,6 @@
 //! A short search for the remedies that are made for one mask: those of its axes, the best count of
 //! pieces and of persistent blocks, and combinations.
 
-use itertools::Itertools;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
@@ -17,6 +16,12 @@ use crate::workload::{CostGrid, Launch, Tally};
 /// Between two doublings of the pieces, these counts are tried too, unless the grid is large.
 const FINER: [f64; 6] = [0.595, 0.707, 0.841, 1.189, 1.414, 1.682];
 const MOST_BLOCKS_FOR_FINER: u64 = 30_000;
+/// The same for a sorted cut of a large grid.
+const HALFWAY: [f64; 2] = [0.707, 1.414];
+/// Of the sorted cuts within this share of the fastest, the one of most pieces is taken. Beside a full
+/// card, long pieces are slower and more unequal than simulated, so too few lose far more than too
+/// many. Chosen on H100 sweeps of five kernels.
+const TIE: f64 = 0.03;
 /// Order and splits are tried only if the costliest block is at least this share of a slot's work.
 const TELLING_SHARE: f64 = 0.02;
 
@@ -62,10 +67,10 @@ pub fn search(what_if: &WhatIf) -> Result<Found> {
         }
     }
     let count = |(remedy, forecast): (&Remedy, &Option<Forecast>)| {
-        let (forecast, step) = (forecast.as_ref()?, remedy.steps().exactly_one().ok()?);
+        let forecast = forecast.as_ref().filter(|_| !remedy.steps().any(Step::keeps_blocks))?;
         Some(PieceCount {
             remedy: remedy.name(),
-            pieces: step.pieces()?,
+            pieces: remedy.pieces()?,
             predicted_us: forecast.median,
             low_us: forecast.low,
             high_us: forecast.high,
@@ -100,10 +105,26 @@ impl Search<'_> {
             let (cut, sorted) = (Remedy::of(Step::Cut(count)), Remedy::of(Step::HeaviestFirst));
             // A cut's list may have no skips, and it must gain more than that.
             self.keep_if_better([cut].into_iter(), &[Remedy::EXACT_GRID])?;
-            // Long pieces do less harm where they come first, so fewer may do.
-            let counts = [count / 4, count / 2, count].into_iter().filter(|&count| count > 1);
-            let both = counts.filter_map(|count| sorted.and(Step::Cut(count)));
-            self.keep_if_better(both, &[cut, sorted, Remedy::EXACT_GRID])?;
+            self.keep_sorted_cut(launch, count, &[cut, sorted, Remedy::EXACT_GRID])?;
+        }
+        Ok(())
+    }
+
+    /// Long pieces do less harm where they come first, so fewer than the best `unsorted` count may do.
+    fn keep_sorted_cut(&mut self, launch: &Launch, unsorted: u32, rivals: &[Remedy]) -> Result<()> {
+        let sorted = |count| {
+            let both = Remedy::of(Step::Cut(count)).and(Step::HeaviestFirst);
+            both.filter(|_| (2..=MOST_PIECES).contains(&count))
+        };
+        let coarse: Vec<_> =
+            [unsorted / 4, unsorted / 2, unsorted].into_iter().filter_map(sorted).collect();
+        let Some(best) = self.fastest(&coarse)?.and_then(|it| it.1.pieces()) else { return Ok(()) };
+        let is_large = launch.grid.count() > MOST_BLOCKS_FOR_FINER;
+        let near = around(best, if is_large { &HALFWAY } else { &FINER });
+        let mut near: Vec<_> = near.filter_map(sorted).collect();
+        if let Some((least, _)) = self.better(&near, rivals)? {
+            near.retain(|it| self.time(*it).is_some_and(|time| time.ratio(least) <= 1.0 + TIE));
+            self.found.extend(near.into_iter().max_by_key(|it| it.pieces()));
         }
         Ok(())
     }
@@ -134,8 +155,7 @@ impl Search<'_> {
         let Some((_, best)) = best.filter(|_| blocks <= MOST_BLOCKS_FOR_FINER) else {
             return Ok(best.map(|best| best.1));
         };
-        let finer = FINER.map(|factor| (factor * f64::from(best)).round() as u32);
-        let near = finer.into_iter().chain(filling.map(|count| count as u32)).chain([best]);
+        let near = around(best, &FINER).chain(filling.map(|count| count as u32));
         let near =
             near.filter(|count| ((best / 2).max(2)..=(4 * best).min(MOST_PIECES)).contains(count));
         let near: Vec<_> = near.map(|count| Remedy::of(step(count))).collect();
@@ -185,18 +205,25 @@ impl Search<'_> {
         self.free_axes(launch).into_iter().map(Step::Sort).collect()
     }
 
-    /// Keeps the fastest of `candidates`, if it clearly beats every one of `rivals`.
     fn keep_if_better(
         &mut self,
         candidates: impl Iterator<Item = Remedy>,
         rivals: &[Remedy],
     ) -> Result<Option<Remedy>> {
-        let Some((time, remedy)) = self.fastest(&Vec::from_iter(candidates))? else {
-            return Ok(None);
-        };
+        let remedy = self.better(&Vec::from_iter(candidates), rivals)?.map(|it| it.1);
+        self.found.extend(remedy);
+        Ok(remedy)
+    }
+
+    /// The fastest of `candidates`, if it clearly beats every one of `rivals`.
+    fn better(
+        &mut self,
+        candidates: &[Remedy],
+        rivals: &[Remedy],
+    ) -> Result<Option<(Time, Remedy)>> {
+        let Some((time, remedy)) = self.fastest(candidates)? else { return Ok(None) };
         let beats = self.fastest(rivals)?.is_none_or(|(rival, _)| rival.ratio(time) > 1.0 + NOISE);
-        self.found.extend(beats.then_some(remedy));
-        Ok(beats.then_some(remedy))
+        Ok(beats.then_some((time, remedy)))
     }
 
     /// Each remedy is simulated once, and all with the same seed.
@@ -209,11 +236,18 @@ impl Search<'_> {
         };
         let forecasts = new.into_par_iter().map(forecast).collect::<Result<Vec<_>>>()?;
         self.forecasts.extend(forecasts);
-        Ok(remedies
-            .iter()
-            .filter_map(|it| Some((expected(self.forecasts[it].as_ref()?), *it)))
-            .min())
+        Ok(remedies.iter().filter_map(|&it| Some((self.time(it)?, it))).min())
     }
+
+    /// Of a remedy that has been simulated.
+    fn time(&self, remedy: Remedy) -> Option<Time> {
+        self.forecasts[&remedy].as_ref().map(expected)
+    }
+}
+
+/// `count`, and its multiples by `factors`.
+fn around(count: u32, factors: &[f64]) -> impl Iterator<Item = u32> {
+    factors.iter().map(move |factor| (factor * f64::from(count)).round() as u32).chain([count])
 }
 
 /// The geometric mean of the trials. Where the timings leave much open, the median would pass over a

@@ -53,7 +53,9 @@ pub use recording::{
     LAUNCHES_FILE, LaunchRow, RECORDING_FILE, Recording, RecordingIndex, TIMINGS_FILE, TimedLaunch,
     record_file,
 };
-pub use remedy::{Freedom, Join, JoinTime, Loop, MOST_PIECES, Permutation, Pieces, Remedy, Step};
+pub use remedy::{
+    Freedom, Join, JoinTime, Loop, MOST_PIECES, Permutation, Pieces, RECORDED_SKIPS, Remedy, Step,
+};
 pub use report::Report;
 pub use stored_result::{INPUTS, RESULT_FILE, StoredResult};
 pub use timing::{Omitted, Timing, timings_of};

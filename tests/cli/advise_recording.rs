@@ -95,6 +95,7 @@ fn a_cut_of_a_recorded_launch_keeps_the_blocks_that_seem_to_skip() {
     let (scenario, best) = (&advice["scenarios"][0], &advice["scenarios"][0]["remedies"][0]);
     assert_eq!(scenario["skip_pct"], 33.5);
     assert!(cautions(&advice));
+    assert!(cautions(&folder.run(&["explain", "step", "--format", "json"]).json()));
     let listed = best["pieces"]["block"].as_array().unwrap();
     assert_eq!(best["grid"], json!([listed.len(), 1, 1]));
     let blocks = listed.iter().map(|block| block.as_u64().unwrap());
@@ -136,10 +137,10 @@ fn the_first_advice_for_three_recorded_kernels_came_true() {
             (low.max(least_speedup)..=high).contains(&measured),
             "{kernel}: {measured}, not {low} to {high}"
         );
-        if kind == "split-" {
-            let manifest: toml::Table = std::fs::read_to_string(path).unwrap().parse().unwrap();
-            let mut all = manifest["advice"]["measured_us"].as_table().unwrap().values();
-            assert!(all.all(|other| us <= 1.05 * other.as_float().unwrap()), "{name} took {us}");
-        }
+        let manifest: toml::Table = std::fs::read_to_string(path).unwrap().parse().unwrap();
+        let mut all = manifest["advice"]["measured_us"].as_table().unwrap().values();
+        assert!(all.all(|other| us <= 1.05 * other.as_float().unwrap()), "{name} took {us}");
+        let counts = advice["scenarios"][0]["piece_counts"].as_array().unwrap();
+        assert!(counts.iter().any(|count| count["remedy"] == name), "{name} is not plotted");
     }
 }

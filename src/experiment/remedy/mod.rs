@@ -8,4 +8,4 @@ mod step;
 pub use combination::Remedy;
 pub use join::{Join, JoinTime};
 pub use launches::{Freedom, Permutation, Pieces};
-pub use step::{Loop, MOST_PIECES, Step};
+pub use step::{Loop, MOST_PIECES, RECORDED_SKIPS, Step};

@@ -6,7 +6,9 @@ use itertools::{Itertools, chain};
 use lazy_regex::regex;
 
 use crate::base::{Time, grouped};
-use crate::experiment::{Account, Basis, ExplainedKernel, Explanation, PAUSE, Saving, short_name};
+use crate::experiment::{
+    Account, Basis, ExplainedKernel, Explanation, PAUSE, RECORDED_SKIPS, Saving, short_name,
+};
 
 /// A kernel with a smaller share of its GPU's kernel time is not worth recording.
 const WORTH_RECORDING: f64 = 0.02;
@@ -112,6 +114,7 @@ impl Explanation {
                 any(&|kernel| kernel.basis.has_record() && !kernel.remedies.is_empty()),
                 "You are taken to be free to reorder the data along any axis of a grid.",
             ),
+            (any(&|kernel| kernel.losses.skip > Time::ZERO), RECORDED_SKIPS),
             (
                 waits,
                 "Copies and memsets count as time with no kernel. Where the card waits for the host, a faster kernel only lengthens the wait.",

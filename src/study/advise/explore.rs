@@ -10,8 +10,8 @@ use super::search::Found;
 use super::what_if::WhatIf;
 use super::{break_even, doubt, search};
 use crate::base::{Context, Result};
-use crate::experiment::JoinTime;
 use crate::experiment::{Case, Choice, Experiment, Outcome, Remedy, Scenario, Step};
+use crate::experiment::{JoinTime, RECORDED_SKIPS};
 use crate::study::experiment::Calibrations;
 use crate::study::findings::label;
 use crate::study::parallel::in_parallel;
@@ -21,8 +21,6 @@ const FREE_AXES: &str = "You are taken to be free to reorder the data along any 
     along which you really are as `axes` under [advice].";
 const VARYING_MASK: &str = "The mask is drawn afresh in each trial, so no remedy for its axes is tried. \
     Pin it with a `seed`, or give it as a file.";
-const RECORDED_SKIPS: &str = "Blocks that did next to nothing in the record are taken to skip. They may \
-    still store a result, so check that before `tight-grid`, `exact-grid` or `compaction` leaves them out.";
 const SHRUNK: &str = "A launch of many blocks is simulated once at full size for each remedy. The \
     search and the intervals rest on a sample of its blocks, on fewer SMs.";
 

@@ -1,6 +1,6 @@
-"""Records each of the three kernels, follows the first advice, and times the result.
+"""Records each kernel, follows the first advice, and times the result.
 
-    python examples/unequal/follow_advice.py --out FOLDER [--blocksim COMMAND]
+    python examples/unequal/follow_advice.py --out FOLDER [--blocksim COMMAND] [--further]
 
 It also times other numbers of pieces. Each kernel gets a folder with its `recording`, the
 `advice.json`, the times in `measured.csv`, and a manifest that lays them beside the advice.
@@ -17,17 +17,16 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
+from further_kernels import PROBLEMS
 from pieces import REPEATS
 
 HERE = Path(__file__).resolve().parent
 COUNTS = [*range(2, 133), *(round(2 ** (step / 4)) for step in range(29, 37))]
 ORDERS = ["heaviest-first", "exact-grid", "split-2", "split-4", "split-8"]
 CUTS = [f"cut-{count}{order}" for count in COUNTS for order in ("", "+heaviest-first")]
-OTHER_REMEDIES = {
-    "sparse_product": ORDERS + CUTS,
-    "tile_rasteriser": ORDERS + CUTS,
-    "decode_attention": [f"split-{count}" for count in COUNTS],
-}
+SPLITS = [f"split-{count}" for count in COUNTS]
+KERNELS = ["sparse_product", "tile_rasteriser", "decode_attention"]
+OF_EQUAL_BLOCKS = ["decode_attention", "spectra"]
 
 
 def times_us(recording: Path) -> list[list[tuple[float, float]]]:
@@ -62,14 +61,15 @@ def write_manifest(folder: Path) -> None:
 
 
 def measure(blocksim: str, kernel: str, folder: Path) -> str:
-    program = ["--", sys.executable, str(HERE / f"{kernel}.py")]
+    script, *named = ["further_kernels", kernel] if kernel in PROBLEMS else [kernel]
+    program = ["--", sys.executable, str(HERE / f"{script}.py"), *named]
     recording, advice = str(folder / "recording"), folder / "advice.json"
     folder.mkdir(parents=True)
     subprocess.run([blocksim, "record", "--name", kernel, "--out", recording, *program], check=True)
     advice.write_bytes(subprocess.check_output([blocksim, "advise", recording, "--format", "json"]))
     first = json.loads(advice.read_bytes())["scenarios"][0]["remedies"][0]
 
-    others = OTHER_REMEDIES[kernel]
+    others = SPLITS if kernel in OF_EQUAL_BLOCKS else ORDERS + CUTS
     with tempfile.TemporaryDirectory() as scratch:
         after, asked = Path(scratch, "after"), ["--advice", str(advice), "--remedies", *others]
         record = [blocksim, "record", "--once", "--out", str(after)]
@@ -98,8 +98,9 @@ def main() -> int:
     )
     parser.add_argument("--out", type=Path, required=True, help="a new folder")
     parser.add_argument("--blocksim", default="blocksim", help="the command")
+    parser.add_argument("--further", action="store_true", help="take those of further_kernels.py")
     arguments, status = parser.parse_args(), 0
-    for kernel in OTHER_REMEDIES:
+    for kernel in PROBLEMS if arguments.further else KERNELS:
         try:
             print(measure(arguments.blocksim, kernel, arguments.out / kernel), flush=True)
         except (subprocess.CalledProcessError, OSError) as error:

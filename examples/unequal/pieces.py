@@ -1,4 +1,4 @@
-"""What the three example kernels share: launching them as they are, or as the advice says.
+"""What the example kernels share: launching them as they are, or as the advice says.
 
 In each, a block folds its own stretch of a list into one result for each thread. A kernel's source
 gives `Result`, `fold` and `joined`, and the macros that `KERNELS` uses.

@@ -17,14 +17,15 @@ from typing import Any
 import numpy as np
 
 RESULTS = Path(__file__).resolve().parents[2] / "results" / "unequal"
-SEEDS = (1, 2, 3)
+SEEDS = range(1, 7)
 HEADING = [
     "Kernel",
     "Card",
     "Advice",
     "Predicted speed-up",
     "Measured",
-    "Above the best (%)",
+    "Mean loss (%)",
+    "Worst (%)",
     "Simple rule (%)",
 ]
 
@@ -66,19 +67,20 @@ def cells(blocksim: str, folder: Path) -> list[str]:
     with (folder / "recording" / "timings.csv").open(newline="") as file:
         launch = next(csv.DictReader(file))
 
-    def above_best(remedy: str) -> str:
-        return f"{100 * (time_us(measured, remedy) / min(measured.values()) - 1):.1f}"
+    def loss(remedy: str) -> float:
+        return 100 * (time_us(measured, remedy) / min(measured.values()) - 1)
 
     advised = [first_advice(blocksim, folder, seed) for seed in SEEDS]
-    first = advised[0]
+    first, losses = advised[0], [loss(advice["remedy"]) for advice in advised]
     return [
         folder.name.replace("_", " ").capitalize(),
         launch["gpu"][:4].upper(),
         f"`{first['remedy']}`",
         "{speedup:.1f} ({speedup_low:.1f} to {speedup_high:.1f})".format(**first),
         f"{measured['as-is'] / time_us(measured, first['remedy']):.1f}",
-        ", ".join(above_best(advice["remedy"]) for advice in advised),
-        above_best(simple_rule(blocksim, folder, launch)),
+        f"{np.mean(losses):.1f}",
+        f"{max(losses):.1f}",
+        f"{loss(simple_rule(blocksim, folder, launch)):.1f}",
     ]
 
 
@@ -89,7 +91,7 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = [cells(arguments.blocksim, path.parent) for path in RESULTS.glob("*/advice.toml")]
     rows.sort(key=lambda row: (row[1], row[0]))
-    rule = ["---"] * 3 + ["--:"] * 4
+    rule = ["---"] * 3 + ["--:"] * 5
     table = "".join(f"| {' | '.join(row)} |\n" for row in [HEADING, rule, *rows])
     (arguments.out / "tables").mkdir(parents=True, exist_ok=True)
     (arguments.out / "tables" / "pieces.md").write_text(table, encoding="utf-8")

@@ -37,12 +37,12 @@ pub enum Step {
 
 /// The most pieces of a block.
 pub const MOST_PIECES: u32 = 4096;
+/// The most persistent blocks on an SM.
+const MOST_WORKERS: u32 = 64;
 
 /// The caution beside remedies for a record with skips.
 pub const RECORDED_SKIPS: &str = "Blocks that did next to nothing in the record are taken to skip. They may \
     still store a result, so check that before `tight-grid`, `exact-grid` or `compaction` leaves them out.";
-/// The most persistent blocks on an SM.
-const MOST_WORKERS: u32 = 64;
 
 impl Step {
     pub const SWAPS: [Self; 3] =

@@ -128,7 +128,7 @@ impl CostGrid {
 
     /// A line of only the pieces that [`Self::split`] would use, and of any skips that are needed.
     pub fn cut(&self, most: u32) -> Result<Self> {
-        if self.costliest() == 0.0 {
+        if self.costs.iter().all(|&cost| cost == 0.0) {
             return Err(Error::bad_input("no block works, so none can be cut").help("leave it out"));
         }
         let counts = self.counts(most);

@@ -41,6 +41,16 @@ fn with_a_lone_trip_of(us: f64) -> KernelParams {
     KernelParams::of(Work::Shared(Arc::new(SpeedTables::new(demands))))
 }
 
+/// Simulates the recorded launch `asked` by a fit to the one launch that is `given`.
+fn after_a_fit<T>(given: Observation, mut asked: Launch, ask: impl Fn(Simulation<'_>) -> T) -> T {
+    let device = Device::preset("h100-sxm").unwrap();
+    let timings = KernelTimings { observations: vec![given], ..KernelTimings::default() };
+    let kernel = KernelModel::fit(&device, &timings, 1, Context::silent()).unwrap();
+    kernel.cost(&mut asked).unwrap();
+    let model = kernel.for_launch(&asked, &device).unwrap();
+    ask(Simulation::new(&device, vec![(&asked, &model)], 1, Context::silent()))
+}
+
 fn masked() -> Launch {
     plain(BLOCKS).costs((0..BLOCKS).map(trips)).unwrap()
 }
@@ -115,27 +125,14 @@ fn records_and_masks_do_not_mix() {
 
 #[test]
 fn one_timeline_shows_how_fast_a_block_runs_alone() {
-    let (device, time) = (
-        Device::preset("h100-sxm").unwrap(),
-        simulated(&masked(), 0.0, |it| it.estimate().unwrap()),
-    );
+    let time = simulated(&masked(), 0.0, |it| it.estimate().unwrap());
     let longest = plain(1)
         .record(Record::new(1, [(GlobalAccesses, vec![WARPS * (2.0 + 9.0 * 40.0)])]).unwrap())
         .unwrap();
     let error = |timeline: &[Quantity]| {
-        let observations = vec![Observation {
-            launch: recorded(&[(GlobalAccesses, loads)], timeline),
-            time,
-            origin: Origin::Unknown,
-        }];
-        let timings = KernelTimings { observations, ..KernelTimings::default() };
-        let (kernel, mut asked) =
-            (KernelModel::fit(&device, &timings, 1, Context::silent()).unwrap(), longest.clone());
-        kernel.cost(&mut asked).unwrap();
-        let model = kernel.for_launch(&asked, &device).unwrap();
-        let predicted = Simulation::new(&device, vec![(&asked, &model)], 1, Context::silent())
-            .estimate()
-            .unwrap();
+        let launch = recorded(&[(GlobalAccesses, loads)], timeline);
+        let given = Observation { launch, time, origin: Origin::Unknown };
+        let predicted = after_a_fit(given, longest.clone(), |it| it.estimate().unwrap());
         (predicted
             .ratio(simulated(&plain(1).costs([40.0]).unwrap(), 0.0, |it| it.estimate().unwrap()))
             - 1.0)
@@ -147,7 +144,6 @@ fn one_timeline_shows_how_fast_a_block_runs_alone() {
 
 #[test]
 fn the_last_start_shows_how_fast_a_full_card_works_where_one_block_sets_the_time() {
-    let device = Device::preset("h100-sxm").unwrap();
     let launch = |longest: f64, timeline: &[Quantity]| {
         let trips = |block| if block == 0 { longest } else { f64::from(1 + block % 9) };
         let masked = plain(10_000).costs((0..10_000).map(trips)).unwrap();
@@ -162,14 +158,8 @@ fn the_last_start_shows_how_fast_a_full_card_works_where_one_block_sets_the_time
     };
     let without_the_long_block = launch(1.0, &[]);
     let [with, without] = [&[StartNs][..], &[]].map(|timeline| {
-        let observations = vec![launch(3000.0, timeline)];
-        let timings = KernelTimings { observations, ..KernelTimings::default() };
-        let kernel = KernelModel::fit(&device, &timings, 1, Context::silent()).unwrap();
-        let mut asked = without_the_long_block.launch.clone();
-        kernel.cost(&mut asked).unwrap();
-        let model = kernel.for_launch(&asked, &device).unwrap();
-        let simulation = Simulation::new(&device, vec![(&asked, &model)], 1, Context::silent());
-        let forecast = simulation.forecast(None).unwrap();
+        let (given, asked) = (launch(3000.0, timeline), without_the_long_block.launch.clone());
+        let forecast = after_a_fit(given, asked, |it| it.forecast(None).unwrap());
         (forecast.median.ratio(without_the_long_block.time), forecast.high.ratio(forecast.low))
     });
     assert!((with.0 - 1.0).abs() < 0.1 && with.1 < without.1 / 2.0, "{with:?} and {without:?}");
@@ -177,7 +167,6 @@ fn the_last_start_shows_how_fast_a_full_card_works_where_one_block_sets_the_time
 
 #[test]
 fn a_traced_run_whose_blocks_waited_longer_still_shows_how_fast_a_full_card_works() {
-    let device = Device::preset("h100-sxm").unwrap();
     let launch = |longest: f64| {
         let trips = |block| if block == 0 { longest } else { f64::from(5 + block * 37 % 61) };
         let masked = plain(BLOCKS).costs((0..BLOCKS).map(trips)).unwrap();
@@ -187,12 +176,8 @@ fn a_traced_run_whose_blocks_waited_longer_still_shows_how_fast_a_full_card_work
         let record = Record::new(BLOCKS, traced.into_iter().chain([loads])).unwrap();
         Observation { launch: plain(BLOCKS).record(record).unwrap(), time, origin: Origin::Unknown }
     };
-    let timings = KernelTimings { observations: vec![launch(5000.0)], ..KernelTimings::default() };
-    let kernel = KernelModel::fit(&device, &timings, 1, Context::silent()).unwrap();
-    let Observation { launch: mut even, time, .. } = launch(5.0);
-    kernel.cost(&mut even).unwrap();
-    let model = kernel.for_launch(&even, &device).unwrap();
-    let simulation = Simulation::new(&device, vec![(&even, &model)], 1, Context::silent());
-    let ratio = simulation.forecast(None).unwrap().median.ratio(time);
+    let Observation { launch: even, time, .. } = launch(5.0);
+    let ratio =
+        after_a_fit(launch(5000.0), even, |it| it.forecast(None).unwrap()).median.ratio(time);
     assert!((ratio - 1.0).abs() < 0.2, "{ratio}");
 }
